@@ -1,0 +1,3 @@
+from demandsheet.cli.app import main
+
+main()

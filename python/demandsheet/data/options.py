@@ -1,0 +1,142 @@
+"""How a setting is declared, and how its typed value is understood. Imports nothing heavy: `--help` reads it."""
+
+import calendar
+import datetime
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from difflib import get_close_matches
+from typing import Any, Self
+
+from demandsheet.data.errors import NOWHERE, InputError, Place
+
+Parser = Callable[[Any], Any]  # raises ValueError, whose text completes "... must be"
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str
+    default: Any
+    parse: Parser
+    group: str
+    meaning: str
+    in_workbook: bool
+
+    @property
+    def label(self) -> str:
+        return self.name.replace("_", " ").capitalize()
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.name.replace("_", "-")
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        return self.parse.allowed if isinstance(self.parse, choice) else ()
+
+
+def option(default: Any, parse: Parser, group: str, meaning: str, *, in_workbook: bool = True) -> Any:
+    about = {"parse": parse, "group": group, "meaning": meaning, "in_workbook": in_workbook}
+    return field(default=default, metadata=about)
+
+
+@dataclass(frozen=True)
+class Options:
+    """The base of a set of settings whose fields are declared with `option`."""
+
+    @classmethod
+    def declared(cls) -> dict[str, Option]:
+        return {each.name: Option(each.name, each.default, **each.metadata) for each in fields(cls)}
+
+    def updated(self, given: Mapping[str, Any], place: Place = NOWHERE) -> Self:
+        """These settings with `given` laid over them, by keyword or label. A blank value changes nothing."""
+        declared, changes = self.declared(), {}
+        for label, value in given.items():
+            name = "_".join(label.lower().replace("-", " ").split())
+            if name not in declared:
+                near = "".join(f" Did you mean {match}?" for match in get_close_matches(name, declared, 1))
+                raise InputError(f"There is no setting {label!r}.{near}", place)
+            if value is None or (isinstance(value, str) and not value.strip()):
+                continue
+            try:
+                changes[name] = declared[name].parse(value)
+            except ValueError as wanted:
+                raise InputError(f"{declared[name].label} must be {wanted}, not {value!r}.", place) from None
+        return replace(self, **changes)
+
+
+def text(value: Any) -> str:
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
+
+
+def names(value: Any) -> tuple[str, ...]:
+    """Several names, as a list or with commas between them."""
+    listed = value if isinstance(value, list | tuple) else [value]
+    return tuple(name.strip() for entry in listed for name in text(entry).split(",") if name.strip())
+
+
+class choice:
+    def __init__(self, *allowed: str) -> None:
+        self.allowed = allowed
+
+    def __call__(self, value: Any) -> str:
+        if (word := text(value).lower()) not in self.allowed:
+            raise ValueError(f"one of {', '.join(self.allowed)}")
+        return word
+
+
+def _float(value: Any) -> float:
+    """NaN for what is no number, so that it fails every range check."""
+    try:
+        return float(text(value).replace(",", "."))
+    except ValueError:
+        return float("nan")
+
+
+def number(lowest: float, highest: float) -> Parser:
+    def parse(value: Any) -> float:
+        if not lowest <= (amount := _float(value)) <= highest:
+            raise ValueError(f"a number from {lowest:g} to {highest:g}")
+        return amount
+
+    return parse
+
+
+def whole(lowest: int, highest: int) -> Parser:
+    def parse(value: Any) -> int:
+        if not (text(value).isdecimal() and lowest <= int(text(value)) <= highest):
+            raise ValueError(f"a whole number from {lowest} to {highest}")
+        return int(text(value))
+
+    return parse
+
+
+@dataclass(frozen=True)
+class share:
+    """A fraction, which people write as 0.8, 80 or 80%."""
+
+    lowest: float
+    highest: float
+
+    def __call__(self, value: Any) -> float:
+        amount = _float(text(value).removesuffix("%"))
+        if text(value).endswith("%") or amount > 1:
+            amount = round(amount / 100, 12)
+        if not self.lowest <= amount <= self.highest:
+            raise ValueError(f"a share from {self.lowest * 100:g}% to {self.highest * 100:g}%")
+        return amount
+
+
+def month(value: Any) -> int:
+    word = text(value).lower()
+    for position in range(1, 13):
+        spellings = (str(position), f"{position:02}", calendar.month_name[position], calendar.month_abbr[position])
+        if word in map(str.lower, spellings):
+            return position
+    raise ValueError("a month, as 4 or April")
+
+
+def day(value: Any) -> datetime.date:
+    try:
+        return datetime.datetime.fromisoformat(text(value)).date()
+    except ValueError:
+        raise ValueError("a date, as 2025-01-31") from None

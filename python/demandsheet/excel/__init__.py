@@ -1,0 +1,1 @@
+"""The Excel front end, and the only package that imports xlwings."""

@@ -1,0 +1,1 @@
+"""Projected stock, safety stock and order proposals."""

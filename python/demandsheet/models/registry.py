@@ -1,0 +1,67 @@
+"""The models by name. A line here gives a model its flag value, its drop-down entry and the contract tests."""
+
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, NamedTuple
+
+from demandsheet.data.errors import NOWHERE, InputError, Place
+
+if TYPE_CHECKING:
+    from demandsheet.models.contract import Model
+
+
+class Entry(NamedTuple):
+    module: str  # imported on first use
+    model: str
+    needs: str = ""  # a package outside the plain install
+    extra: str = ""
+
+
+MODELS = {
+    "auto": Entry("auto", "Auto"),
+    "naive": Entry("simple", "Naive"),
+    "seasonal_naive": Entry("simple", "SeasonalNaive"),
+    "moving_average": Entry("simple", "MovingAverage"),
+    "ses": Entry("smoothing", "Ses"),
+    "ets": Entry("smoothing", "Ets"),
+    "holt_winters": Entry("smoothing", "HoltWinters"),
+    "decomposition": Entry("decomposition", "Decomposition"),
+    "theta": Entry("theta", "Theta"),
+    "arima": Entry("arima", "Arima"),
+    "pls": Entry("pls", "Pls"),
+    "croston": Entry("intermittent", "Croston"),
+    "sba": Entry("intermittent", "Sba"),
+    "tsb": Entry("intermittent", "Tsb"),
+    "adida": Entry("intermittent", "Adida"),
+    "lstm": Entry("lstm", "Lstm", "tensorflow", "lstm"),
+    "pooled_tree": Entry("pooled", "PooledTree"),
+    "pooled_xgboost": Entry("pooled", "PooledXgboost", "xgboost", "trees"),
+    "pooled_catboost": Entry("pooled", "PooledCatboost", "catboost", "trees"),
+}
+
+# These name no model of their own: planning picks one of the above for each item.
+PICKERS = ("rules", "guide")
+MODEL_NAMES = (*MODELS, *PICKERS)
+
+
+def install_command(extra: str) -> str:
+    return f'python -m pip install ".[{extra}]"'
+
+
+def is_installed(name: str) -> bool:
+    return not MODELS[name].needs or find_spec(MODELS[name].needs) is not None
+
+
+def check_model(name: str, place: Place = NOWHERE) -> None:
+    """Refuse a name that is unknown, or whose extra is not installed."""
+    if name not in MODEL_NAMES:
+        raise InputError(f"There is no model {name!r}. Choose one of {', '.join(MODEL_NAMES)}.", place)
+    if name in MODELS and not is_installed(name):
+        command = install_command(MODELS[name].extra)
+        raise InputError(f"The model {name} needs {MODELS[name].needs}. In demandsheet's folder, run: {command}", place)
+
+
+def load_model(name: str) -> "Model":
+    check_model(name)
+    entry = MODELS[name]
+    return getattr(import_module(f"demandsheet.models.{entry.module}"), entry.model)()

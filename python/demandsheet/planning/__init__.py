@@ -1,0 +1,1 @@
+"""The use cases: tables in, tables out, whatever the front end."""

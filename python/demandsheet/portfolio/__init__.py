@@ -1,0 +1,1 @@
+"""Where each item stands by share and growth."""

@@ -1,0 +1,1 @@
+"""The backorder probability learned from past outcomes."""
