@@ -20,7 +20,7 @@ class Calendar:
     length: int
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "start", np.datetime64(self.start, "D"))
+        object.__setattr__(self, "start", np.datetime64(self.start).astype("M8[D]"))
 
     @property
     def season(self) -> int:

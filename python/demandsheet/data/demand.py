@@ -1,6 +1,6 @@
 """The Demand panel: every item's history on one calendar."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
 
@@ -83,8 +83,10 @@ class Demand:
         return np.where(usable & self.launched, self.quantity, np.nan)
 
     def take(self, rows: Ints | Mask | slice) -> "Demand":
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
-        return replace(self, **{name: value[rows] for name, value in values.items() if isinstance(value, np.ndarray)})
+        return replace(self, **{name: getattr(self, name)[rows] for name in BY_ROW})
+
+
+BY_ROW = ("items", "branches", "categories", "quantity", "reading", "launch", "unfinished")
 
 
 def fill_with_mean(values: Floats, gaps: Mask, window: int) -> Floats:
