@@ -1,0 +1,65 @@
+"""Running one model on a panel, at past origins and at the end."""
+
+import numpy as np
+
+from demandsheet.data.calendar import Calendar
+from demandsheet.data.demand import Demand, Floats, fill_with_mean
+from demandsheet.data.settings import Settings
+from demandsheet.evaluation.chunks import over_chunks, sample_rows
+from demandsheet.models.contract import Histories, Model, Prediction, Schedule
+from demandsheet.models.registry import load_model
+
+ORIGINS = 12
+SPACING = {"day": 9, "week": 2, "month": 1, "quarter": 1}  # days: not a multiple of 7, so that all weekdays are met
+
+
+def rolling_schedule(calendar: Calendar, horizon: int) -> Schedule:
+    """Past origins, none before half the history, and last the end of the history. Costly models fit twice."""
+    past = calendar.length - 1 - SPACING[calendar.period] * np.arange(ORIGINS)[::-1]
+    past = past[past >= max(calendar.length // 2, 1)]
+    fits = np.repeat(past[:1], len(past))
+    return Schedule(np.append(past, calendar.length), np.append(fits, calendar.length), horizon)
+
+
+def following(values: Floats, origins: np.ndarray, horizon: int) -> Floats:
+    """item × origin × step: what came after each origin, NaN past the end."""
+    padded = np.pad(values, ((0, 0), (0, horizon)), constant_values=np.nan)
+    return padded[:, origins[:, None] + np.arange(horizon)]
+
+
+def histories_of(demand: Demand, values: Floats) -> Histories:
+    return Histories(np.ascontiguousarray(values), demand.calendar, demand.keys, demand.categories)
+
+
+def learn_model(name: str, sample: Demand, treatment: str, schedule: Schedule) -> Model:
+    return load_model(name).learn(histories_of(sample, sample.history(treatment)), schedule)
+
+
+def predict(model: Model, demand: Demand, treatment: str, schedule: Schedule) -> Prediction:
+    """The model's forecasts under a treatment, at least 0, and NaN from an origin where any step is not finite."""
+    values = demand.history(treatment)
+    if treatment == "mean" and (gaps := demand.missing).any():
+        # The filled value comes from the fitting window, so each window needs a run of its own.
+        runs = []
+        for window in np.unique(schedule.fits):
+            own = schedule.fits == window
+            part = Schedule(schedule.origins[own], schedule.fits[own], schedule.horizon)
+            runs.append(model.predict(histories_of(demand, fill_with_mean(values, gaps, window)), part))
+        raw = Prediction(np.concatenate([run.mean for run in runs], axis=1), runs[-1].details)
+    else:
+        raw = model.predict(histories_of(demand, values), schedule)
+    sound = np.isfinite(raw.mean).all(axis=2, keepdims=True)
+    return Prediction(np.where(sound, np.maximum(raw.mean, 0), np.nan), raw.details)
+
+
+def run_model(name: str, demand: Demand, treatment: str, schedule: Schedule, settings: Settings) -> Prediction:
+    """One model on a whole panel, with no substitute where it fails."""
+    model = learn_model(name, demand.take(sample_rows(demand.keys, demand.calendar.length)), treatment, schedule)
+    parts = over_chunks(
+        lambda rows: predict(model, demand.take(rows), treatment, schedule),
+        len(demand),
+        settings.workers,
+        f"Running {name}",
+    )
+    details = {heading: np.concatenate([part.details[heading] for part in parts]) for heading in parts[0].details}
+    return Prediction(np.concatenate([part.mean for part in parts]), details)

@@ -1,0 +1,108 @@
+"""From a panel to its Forecast: learn on a sample, then forecast, backtest and correct chunk by chunk."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from demandsheet.data.demand import Demand, Texts
+from demandsheet.data.progress import report
+from demandsheet.data.settings import Settings
+from demandsheet.evaluation import metrics
+from demandsheet.evaluation.backtest import following, learn_model, predict, rolling_schedule
+from demandsheet.evaluation.chunks import over_chunks, sample_rows
+from demandsheet.evaluation.classes import demand_classes
+from demandsheet.evaluation.correction import correction_factor
+from demandsheet.evaluation.intervals import prediction_range
+from demandsheet.evaluation.results import Backtest, Forecast
+from demandsheet.models.contract import Model, Schedule
+from demandsheet.models.registry import load_model
+
+SUBSTITUTE = "moving_average"
+
+
+@dataclass(frozen=True)
+class Forecaster:
+    """All that is learned across items. It gives an item the same numbers in any chunk, thread or process."""
+
+    settings: Settings
+    schedule: Schedule
+    models: dict[tuple[str, str], Model]  # by name and treatment
+
+    @classmethod
+    def learn(cls, sample: Demand, settings: Settings, wanted: set[tuple[str, str]]) -> "Forecaster":
+        schedule = rolling_schedule(sample.calendar, settings.horizon)
+        models = {
+            (name, treatment): learn_model(name, sample, treatment, schedule) for name, treatment in sorted(wanted)
+        }
+        return cls(settings, schedule, models)
+
+    def forecast(self, demand: Demand, names: Texts, treatments: Texts) -> Forecast:
+        schedule = self.schedule
+        paths = np.empty((len(demand), len(schedule.origins), schedule.horizon))
+        details = []
+        for (name, treatment), model in self.models.items():
+            if len(rows := np.flatnonzero((names == name) & (treatments == treatment))):
+                prediction = predict(model, demand.take(rows), treatment, schedule)
+                paths[rows] = prediction.mean
+                details.append(pd.DataFrame(prediction.details, index=rows))
+
+        failed = np.isnan(paths[:, -1, 0])
+        remarks = np.full(len(demand), "", dtype=object)
+        if failed.any():
+            paths[failed] = predict(load_model(SUBSTITUTE), demand.take(failed), "zero", schedule).mean
+            remarks[failed] = "Too little history for " + names[failed]
+        mean = np.nan_to_num(paths[:, -1])
+
+        history, past = demand.history(), schedule.origins[:-1]
+        backtest = Backtest(past, paths[:, :-1], following(history, past, schedule.horizon))
+        actual, forecast = (values.reshape(len(demand), -1) for values in (backtest.actuals, backtest.forecasts))
+        naive = predict(load_model("naive"), demand, "auto", schedule).mean[:, :-1].reshape(len(demand), -1)
+        naive = np.where(np.isnan(forecast), np.nan, naive)
+        wd = metrics.wd(actual, forecast)
+        factor = correction_factor(wd, self.settings.correction)
+        summary = pd.DataFrame(
+            {
+                "Model": np.where(failed, SUBSTITUTE, names),
+                "Treatment": treatments,
+                "Demand class": demand_classes(history),
+                "Missing periods": demand.missing.sum(axis=1),
+                "MAPE": metrics.mape(actual, forecast),
+                "MAPE skipped": metrics.mape_skipped(actual, forecast),
+                "MASE": metrics.mase(actual, forecast, history[:, : schedule.origins[0]]),
+                "WMAPE": metrics.wmape(actual, forecast),
+                "WD": wd,
+                "Gain over naive": 1 - metrics.ratio(metrics.rmse(actual, forecast), metrics.rmse(actual, naive)),
+                "Correction": factor,
+                "Remark": remarks,
+            }
+        )
+        low, high = prediction_range(mean, backtest, self.settings.level)
+        return Forecast(demand, mean, low, high, mean * factor[:, None], backtest, summary.join(pd.concat(details)))
+
+
+def forecast_demand(
+    demand: Demand, settings: Settings, models: Texts | None = None, treatments: Texts | None = None
+) -> Forecast:
+    """`models` and `treatments` give each row its own, in place of the settings'."""
+    names = np.full(len(demand), settings.model, dtype=object) if models is None else models
+    fills = np.full(len(demand), settings.missing, dtype=object) if treatments is None else treatments
+    report("Learning across items")
+    sample = demand.take(sample_rows(demand.keys, demand.calendar.length))
+    forecaster = Forecaster.learn(sample, settings, set(zip(names, fills, strict=True)))
+    parts = over_chunks(
+        lambda rows: forecaster.forecast(demand.take(rows), names[rows], fills[rows]),
+        len(demand),
+        settings.workers,
+        "Forecasting",
+    )
+    backtest = Backtest(
+        parts[0].backtest.origins,
+        np.concatenate([part.backtest.forecasts for part in parts]),
+        np.concatenate([part.backtest.actuals for part in parts]),
+    )
+    mean, low, high, corrected = (
+        np.concatenate([getattr(part, name) for part in parts]) for name in ("mean", "low", "high", "corrected")
+    )
+    summary = pd.concat([part.report for part in parts], ignore_index=True)
+    return Forecast(demand, mean, low, high, corrected, backtest, summary)

@@ -1,0 +1,45 @@
+"""The plain benchmarks: the last value, the value a season ago, and the mean of the latest values."""
+
+import numpy as np
+
+from demandsheet.data.demand import Floats, Ints
+from demandsheet.models.contract import Histories, Model, Prediction, Schedule, kernel
+
+AVERAGED_PERIODS = {"day": 28, "week": 8, "month": 6, "quarter": 4}
+
+
+@kernel
+def latest_mean(values: Floats, origins: Ints, horizon: int, count: int, season: int) -> Floats:
+    """The mean of the latest `count` known values that lie whole seasons before each step."""
+    mean = np.empty((len(values), len(origins), horizon))
+    for item in range(len(values)):
+        for at in range(len(origins)):
+            for step in range(horizon):
+                if step >= season:
+                    mean[item, at, step] = mean[item, at, step - season]
+                    continue
+                total, seen, period = 0.0, 0, origins[at] + step - season
+                while period >= 0 and seen < count:
+                    if not np.isnan(values[item, period]):
+                        total += values[item, period]
+                        seen += 1
+                    period -= season
+                mean[item, at, step] = total / seen if seen else np.nan
+    return mean
+
+
+class Naive(Model):
+    def predict(self, histories: Histories, schedule: Schedule) -> Prediction:
+        return Prediction(latest_mean(histories.values, schedule.origins, schedule.horizon, 1, 1))
+
+
+class SeasonalNaive(Model):
+    def predict(self, histories: Histories, schedule: Schedule) -> Prediction:
+        season = histories.calendar.season
+        return Prediction(latest_mean(histories.values, schedule.origins, schedule.horizon, 1, season))
+
+
+class MovingAverage(Model):
+    def predict(self, histories: Histories, schedule: Schedule) -> Prediction:
+        count = AVERAGED_PERIODS[histories.calendar.period]
+        return Prediction(latest_mean(histories.values, schedule.origins, schedule.horizon, count, 1))
