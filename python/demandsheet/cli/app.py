@@ -1,0 +1,64 @@
+"""The `demandsheet` command: gathers the subcommands, and turns faults into one message and an exit status."""
+
+import os
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from demandsheet.cli.messages import progress_bar, say
+from demandsheet.data.errors import InputError
+
+COMMANDS = ("workbooks", "forecast", "compare", "backorders", "branches", "export", "addin", "doctor")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"demandsheet {version('demandsheet')}")
+        raise typer.Exit
+
+
+def _about(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    """Demand planning in Excel. Start with: demandsheet plan SALES -o plan.xlsx"""
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        callback=_about,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in COMMANDS:
+        if find_spec(f"demandsheet.cli.{name}"):
+            import_module(f"demandsheet.cli.{name}").register(app)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Exits with 0 when done, 2 when the input or the call is at fault, and 1 for anything else."""
+    try:
+        with progress_bar():
+            build_app()(arguments, prog_name="demandsheet")
+    except InputError as fault:
+        say(f"Error: {fault}")
+        sys.exit(2)
+    except Exception as fault:
+        if os.environ.get("DEMANDSHEET_DEBUG"):
+            raise
+        if isinstance(fault, OSError):
+            say(f"Error: {fault.strerror or fault}{f': {fault.filename}' if fault.filename else ''}")
+        elif isinstance(fault, MemoryError):
+            say("Error: The memory ran out. Plan fewer items at once, or use a longer --period.")
+        else:
+            say(f"Error in demandsheet itself: {fault!r}. Set DEMANDSHEET_DEBUG=1 to see where, and report it.")
+        sys.exit(1)
