@@ -17,6 +17,12 @@ class Settings(Options):
         "auto", choice("auto", "zero", "mean", "drop"), "forecast", "What a period with no record counts as."
     )
     level: float = option(0.8, share(0.5, 0.999), "forecast", "The share of outcomes that the range should hold.")
+    unlisted_promotions: str = option(
+        "auto",
+        choice("auto", "usual", "none"),
+        "forecast",
+        "What to expect after the last promotion listed. auto: the usual, where promotions are routine.",
+    )
 
     # Planning
     correction: str = option(
@@ -25,6 +31,7 @@ class Settings(Options):
     service_level: float = option(
         0.95, share(0.5, 0.9999), "plan", "The wanted chance of not running out, unless Items gives one."
     )
+    portfolio_by: str = option("units", choice("units", "revenue"), "plan", "What the portfolio ranks items by.")
     high_share: float = option(0.5, share(0, 1), "plan", "The relative market share from which a share is high.")
     high_growth: float = option(0.1, share(0, 1), "plan", "The yearly growth above which growth is high.")
     class_a: float = option(0.8, share(0, 1), "plan", "The share of sales that class A items make up.")

@@ -1,1 +1,5 @@
 """Where each item stands by share and growth."""
+
+from demandsheet.portfolio.placement import Portfolio, place_items
+
+__all__ = ["Portfolio", "place_items"]

@@ -1,0 +1,103 @@
+"""The Portfolio sheet: every item's rank, class and role, with its branches added up."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from demandsheet.data.demand import Demand, Floats, Ints, Texts, code_key
+from demandsheet.data.findings import Findings, some
+from demandsheet.data.settings import Settings
+from demandsheet.portfolio import matrix
+from demandsheet.portfolio.concentration import measure_concentration
+from demandsheet.portfolio.years import Span, choose_years
+
+
+@dataclass(frozen=True)
+class Portfolio:
+    table: pd.DataFrame  # one row per item, best seller first
+    top_shares: pd.DataFrame
+    recurring: pd.DataFrame
+    basis: str  # which periods were compared, in words
+    roles: Texts  # row for row with the demand
+
+    @property
+    def guide(self) -> list[matrix.Guide]:
+        """The model and treatment that each row's role calls for."""
+        return [matrix.GUIDES[role] for role in self.roles]
+
+
+def place_items(demand: Demand, items: pd.DataFrame, settings: Settings, findings: Findings) -> Portfolio:
+    """`items` is row for row with `demand`; its Price and Competitor sales are used where it has them."""
+    item_of_row, _ = pd.factorize(_keys(demand.items), sort=True)  # by code, so that row order settles no tie
+    codes = demand.items[np.unique(item_of_row, return_index=True)[1]]
+    years = choose_years(demand.calendar, settings.fiscal_start)
+    prices = _prices(demand, items, settings, findings)
+    basis = f"Sales are in {'units' if prices is None else 'revenue'}. {years.basis}"
+    findings.add(basis, "Used for the ranks and roles.", sheet="Portfolio")
+
+    def sold_in(span: Span) -> Floats:
+        units = span.total(demand.quantity, demand.calendar)
+        return np.bincount(item_of_row, units if prices is None else units * prices)
+
+    sales, later, earlier = sold_in(years.current), sold_in(years.later), sold_in(years.earlier)
+    categories = _first_given(demand.categories, item_of_row)
+    share = matrix.relative_market_share(sales, _keys(categories), _competitor_sales(items, item_of_row))
+    growth = matrix.market_growth_rate(later, earlier)
+    roles = matrix.portfolio_roles(share, growth, settings)
+    bands = np.where((later > 0) | (earlier > 0), matrix.growth_bands(growth, settings), "no sales in either span")
+    order = np.argsort(-sales, kind="stable")
+    guides = {role: str(guide) for role, guide in matrix.GUIDES.items()}
+    table = {
+        "Item": codes[order],
+        "Sales": sales[order],
+        "Rank": np.searchsorted(-sales[order], -sales[order]) + 1,
+        "Cumulative share": matrix.cumulative_shares(sales[order]),
+        "ABC": matrix.abc_classes(sales[order], settings),
+        "RMS": share[order],
+        "MGR": growth[order],
+        "Role": roles[order],
+        "Guide model": [guides[role] for role in roles[order]],
+        "Growth": bands[order],
+        "Category": categories[order],
+    }
+    by_year = np.column_stack([sold_in(year) for year in years.reported])
+    top_shares, recurring = measure_concentration(codes, by_year, [str(year) for year in years.reported])
+    return Portfolio(pd.DataFrame(table), top_shares, recurring, basis, roles[item_of_row])
+
+
+def _keys(codes: Texts) -> Texts:
+    return np.array([code_key(code) for code in codes], dtype=object)
+
+
+def _first_given(categories: Texts, item_of_row: Ints) -> Texts:
+    """An item's category: the first in the alphabet that any of its branches gives."""
+    rank, names = pd.factorize(categories, sort=True)
+    first = np.full(item_of_row.max() + 1, len(names))
+    np.minimum.at(first, item_of_row[categories != ""], rank[categories != ""])
+    return np.append(names, "")[first]
+
+
+def _competitor_sales(items: pd.DataFrame, item_of_row: Ints) -> Floats | None:
+    """The figure is for the item in all branches, so it is not added up over them."""
+    if "Competitor sales" not in items:
+        return None
+    return items["Competitor sales"].groupby(item_of_row).max().to_numpy(dtype=np.float64)
+
+
+def _prices(demand: Demand, items: pd.DataFrame, settings: Settings, findings: Findings) -> Floats | None:
+    """Each row's price where the portfolio is by revenue. Units and money never share a ranking."""
+    if settings.portfolio_by != "revenue":
+        return None
+    prices = items["Price"].to_numpy(dtype=np.float64) if "Price" in items else np.full(len(demand), np.nan)
+    unpriced = np.isnan(prices) & demand.quantity.any(axis=1)
+    if unpriced.any():
+        names = some(dict.fromkeys(demand.items[unpriced]))
+        findings.add(
+            f"The portfolio is to be by revenue, but these items have no Price: {names}.",
+            "Ranked by units. Give every item a Price.",
+            sheet="Items",
+            warning=True,
+        )
+        return None
+    return np.nan_to_num(prices)
