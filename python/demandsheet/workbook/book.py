@@ -1,0 +1,60 @@
+"""What a back end does: read this sheet, fill this table. One works on the file, one in a live Excel."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import pandas as pd
+
+from demandsheet.data.demand import Mask
+from demandsheet.data.grid import Grid
+
+
+class Cell(NamedTuple):
+    """Counted from 0, so A1 is Cell(0, 0)."""
+
+    row: int
+    column: int
+
+
+class Extent(NamedTuple):
+    """A block of cells that starts in A1. `rows` includes the header."""
+
+    rows: int
+    columns: int
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One cell's content. A `value` that is text stays text, whatever it starts with; None empties the cell."""
+
+    value: object = None
+    formula: str = ""  # in English, starting with "="; `value` is then its result, where that is known
+    origin: Cell | None = None  # where the user had it, for a back end that can bring its formatting along
+
+
+class Book(Protocol):
+    """A workbook. Whoever uses it reads all that is needed before the first write."""
+
+    @property
+    def name(self) -> str:
+        """What messages call the workbook."""
+
+    def extent(self, sheet: str) -> Extent | None:
+        """From A1 to the end of the used range, which may be overstated. None where there is no such sheet."""
+
+    def read(self, sheet: str) -> Grid | None:
+        """The sheet's values. None where there is no such sheet."""
+
+    def formulas(self, sheet: str) -> dict[Cell, str]:
+        """The sheet's formulas, each starting with "="."""
+
+    def fill(self, sheet: str, frame: pd.DataFrame, replaces: Extent, marked: Mask | None = None) -> None:
+        """Empty `replaces`, write `frame` from A1 with its headings, and resize the sheet's table, if it has one.
+
+        Other cells stay. Text stays text. Columns look as `style.column_look` says, and the cells that are true in
+        `marked`, which has the frame's shape, as `style.marked` says. A table keeps at least one row, if blank.
+        """
+
+    def put(self, sheet: str, entries: Mapping[Cell, Entry]) -> None:
+        """Write single cells, after any `fill` of the same sheet. They keep their formatting."""

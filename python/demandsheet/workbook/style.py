@@ -1,0 +1,132 @@
+"""Colours, and how a column looks, which follows from its heading."""
+
+import datetime
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+FONT = "Calibri"
+NAVY = "#1F3A5F"
+BLUE = "#2F6DB5"
+PALE_BLUE = "#D6E4F5"
+TEAL = "#2A7F78"
+AMBER = "#C77700"
+PALE_AMBER = "#FFF1CC"
+RED = "#B3372F"
+PALE_RED = "#FBE4E1"
+INK = "#22272E"
+GREY = "#667080"
+RULE = "#D9DEE5"
+PAPER = "#F3F5F8"
+WHITE = "#FFFFFF"
+SERIES_COLOURS = (NAVY, AMBER, TEAL, RED, BLUE, GREY)
+
+TABLE_STYLE = "TableStyleLight1"
+HEADER_HEIGHT = 32
+WIDEST = 70
+
+GENERAL = "General"
+TEXT = "@"
+WHOLE = "#,##0"
+UNITS = "#,##0.0"
+CENTS = "#,##0.00"
+RATIO = "0.00"
+STATISTIC = "0.000"
+PERCENT = "0%"
+FINE_PERCENT = "0.0%"
+DATE = "yyyy-mm-dd"
+
+# The first pattern that matches the whole heading, in any case, gives a column of numbers its format.
+_NUMBER_FORMATS = (
+    (r"\d{4}-\d\d-\d\d", UNITS),
+    (r"(fiscal )?year|cycle|lag|rank|uplift|percent|quantity|value|lead time.*", GENERAL),
+    (r".*(p-value|auc).*|importance|threshold", STATISTIC),
+    (r"correction|rms|.*(mase|rmsse|ratio|factor).*", RATIO),
+    (r".*(skipped|periods)|items|count|order quantity|on hand|minimum order|pack size", WHOLE),
+    (r".*(probability|chance|service level).*", PERCENT),
+    (r".*(mape|share|bias|gain|growth|percent|%).*|mgr|(.* )?wd|(vs|against) .*", FINE_PERCENT),
+    (r"price|cost", CENTS),
+    (r".*(revenue|margin|money|value|budget|sales).*", WHOLE),
+    (r"forecast|low|high|corrected|plan|actual|.*(units|stock).*", UNITS),
+)
+# Formatted as text, so that 00123 or 1-2 typed there later stays as typed.
+_CODES = {"Item", "Branch", "Category", "Replaces", "Similar to", "Note"}
+_WRAPPED = {"Finding", "Action", "Meaning"}
+_WIDTHS = {"Item": 14, "Description": 34, "Note": 24, "Reason": 44, "Finding": 70, "Action": 60, "Meaning": 70}
+
+
+@dataclass(frozen=True)
+class Look:
+    number_format: str = GENERAL
+    align: str = ""  # "", "left" or "right"
+    vertical: str = ""  # "", "top" or "center"
+    indent: int = 0
+    wrap: bool = False
+    bold: bool = False
+    colour: str = ""
+    fill: str = ""
+
+    @property
+    def properties(self) -> dict[str, Any]:
+        """This look as XlsxWriter's format properties."""
+        named = {
+            "num_format": self.number_format,
+            "align": self.align,
+            "valign": self.vertical.replace("center", "vcenter"),
+            "indent": self.indent,
+            "text_wrap": self.wrap,
+            "bold": self.bold,
+            "font_color": self.colour,
+            "bg_color": self.fill,
+        }
+        return {name: value for name, value in named.items() if value}
+
+
+def column_look(heading: str, values: pd.Series) -> Look:
+    kind = values.dtype.kind
+    if kind == "M" or (kind == "O" and isinstance(_first(values), datetime.date)):
+        return Look(DATE, "right", indent=1)
+    if kind in "fiu":
+        return Look(_number_format(heading, values), "right", indent=1)
+    if heading in _WRAPPED:
+        return Look(align="left", vertical="top", indent=1, wrap=True)
+    return Look(TEXT if heading in _CODES else GENERAL, "left", indent=1)
+
+
+def header_look(column: Look, fill: str = NAVY) -> Look:
+    # On the right, the indent clears the filter button.
+    indent = 2 if column.align == "right" else 1
+    return Look(TEXT, column.align, "center", indent, wrap=True, bold=True, colour=WHITE, fill=fill)
+
+
+def marked(look: Look) -> Look:
+    """An overridden Plan cell."""
+    return replace(look, bold=True, colour="#7A4A00", fill=PALE_AMBER)
+
+
+def column_width(heading: str, values: pd.Series) -> float:
+    """In characters: wide enough for the heading on two lines and for nearly all values."""
+    words = heading.split() or [""]
+    needed = max(*map(len, words), len(heading) // 2 + 1) + 6
+    sample = values.iloc[:: len(values) // 500 + 1].dropna()
+    if values.dtype.kind == "M":
+        needed = max(needed, 14)
+    elif len(sample) and values.dtype.kind in "fiu":
+        needed = max(needed, len(f"{values.abs().max():,.2f}") + 3)
+    elif len(sample) and heading not in _WRAPPED:
+        needed = max(needed, min(int(sample.map(str).str.len().max() * 1.05) + 3, WIDEST))
+    return max(needed, _WIDTHS.get(heading, 10))
+
+
+def _first(values: pd.Series) -> object:
+    return next(iter(values.head(100).dropna()), None)
+
+
+def _number_format(heading: str, values: pd.Series) -> str:
+    whole = values.dtype.kind != "f" or bool((values.head(1000).dropna() % 1 == 0).all())
+    for pattern, number_format in _NUMBER_FORMATS:
+        if re.fullmatch(pattern, heading, re.IGNORECASE):
+            return number_format
+    return WHOLE if whole else CENTS if values.abs().max() >= 10 else STATISTIC
