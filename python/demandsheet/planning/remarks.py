@@ -1,0 +1,107 @@
+"""What a planner should know of an item's forecast: a Remark on its row, and one finding for all such items."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from demandsheet.data.demand import Demand, Mask, Texts
+from demandsheet.data.findings import Findings, some
+from demandsheet.evaluation.results import Forecast
+
+SHORT_HISTORY = {"day": 28, "week": 13, "month": 6, "quarter": 4}
+SHORTEST_STOP = {"day": 28, "week": 8, "month": 3, "quarter": 2}
+CHANCE_OF_A_PAUSE = 0.002
+
+
+def name_rows(demand: Demand, chosen: Mask) -> str:
+    """The first few of the chosen rows, for a finding."""
+    rows = np.flatnonzero(chosen)
+    names = (demand.items[row] + (demand.branches[row] and f" in {demand.branches[row]}") for row in rows)
+    return some(names, len(rows))
+
+
+@dataclass
+class Remarks:
+    """Collects the remarks of every step of a forecast."""
+
+    demand: Demand
+    findings: Findings
+    _made: list[tuple[Mask, str | Texts]] = field(default_factory=list)
+
+    def add(self, rows: Mask, remark: str | Texts) -> None:
+        """`remark` is one text for all of `rows`, or one for each of them."""
+        if rows.any():
+            self._made.append((rows, remark))
+
+    def tell(self, rows: Mask, remark: str | Texts, finding: str, action: str, *, warning: bool = False) -> None:
+        """A remark, and a finding that goes on to name the rows."""
+        if rows.any():
+            self.add(rows, remark)
+            self.findings.add(f"{finding}: {name_rows(self.demand, rows)}.", action, sheet="Accuracy", warning=warning)
+
+    def written_into(self, forecast: Forecast) -> Forecast:
+        if not self._made:
+            return forecast
+        texts = forecast.report["Remark"].to_numpy(dtype=object, copy=True)
+        for rows, remark in self._made:
+            texts[rows] = np.where(texts[rows] == "", "", texts[rows] + "; ") + remark
+        return replace(forecast, report=forecast.report.assign(Remark=texts))
+
+
+def remark_on_substitutes(asked: Texts, forecast: Forecast, remarks: Remarks) -> None:
+    used = forecast.report["Model"].to_numpy(dtype=object)
+    replaced = (used != asked) & forecast.demand.quantity.any(axis=1)
+    for wanted, given in sorted(set(zip(asked[replaced], used[replaced], strict=True))):
+        rows = replaced & (asked == wanted) & (used == given)
+        remarks.findings.add(
+            f"The model {wanted} could not forecast these items: {name_rows(remarks.demand, rows)}.",
+            f"They are forecast by {given}, and shown under that name.",
+            sheet="Accuracy",
+            warning=wanted != "auto",
+        )
+
+
+def remark_on_histories(demand: Demand, ended: Mask, remarks: Remarks) -> None:
+    """Flag what has never sold, has little history or has stopped, unless the planner has `ended` it anyway."""
+    history, period = demand.history(), demand.calendar.period
+    unsold = ~demand.quantity.any(axis=1)
+    remarks.tell(
+        unsold & ~ended,
+        "No sales to forecast from",
+        "These items have no sales in any finished period",
+        "Their forecast is 0. To plan a new item, fill in Replaces or Similar to in Items.",
+    )
+    stopped = has_stopped(demand) & ~ended
+    remarks.tell(
+        stopped,
+        "Stopped selling",
+        "These items seem to have stopped selling",
+        "They stay in the plan. Give an End in Items, or a stock-out in Events if they could not be supplied.",
+    )
+    remarks.tell(
+        (np.isfinite(history).sum(axis=1) < SHORT_HISTORY[period]) & ~unsold & ~ended,
+        "Short history",
+        f"These items have under {SHORT_HISTORY[period]} {period}s of history",
+        "Their forecasts are rough. Similar to in Items lends them another item's history.",
+    )
+
+
+def has_stopped(demand: Demand) -> Mask:
+    """Items whose last run of zeros is too long for their rate of selling, for any earlier pause and for a season."""
+    calendar = demand.calendar
+    shortest = SHORTEST_STOP[calendar.period]
+    stopped = np.zeros(len(demand), dtype=bool)
+    quiet = ~demand.quantity[:, -shortest:].any(axis=1) & demand.quantity.any(axis=1) & (demand.unfinished <= 0)
+    if not quiet.any():
+        return stopped
+    history = demand.take(quiet).history()
+    sold, periods = history > 0, np.arange(calendar.length)
+    latest_sale = np.maximum.accumulate(np.where(sold, periods, -1), axis=1)
+    after = periods > latest_sale[:, -1:]
+    silence = (np.isfinite(history) & after).sum(axis=1)
+    # One period without a sale is added, so that a short unbroken run does not make a pause look impossible.
+    rate = sold.sum(axis=1) / ((np.isfinite(history) & ~after).sum(axis=1) + 1)
+    longest_pause = np.where(~after & (latest_sale >= 0), periods - latest_sale, 0).max(axis=1)
+    unlikely = (1 - rate) ** silence < CHANCE_OF_A_PAUSE
+    stopped[quiet] = unlikely & (silence >= shortest) & (silence > 1.25 * longest_pause)
+    return stopped
