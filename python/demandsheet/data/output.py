@@ -87,9 +87,15 @@ def _write_text(frame: pd.DataFrame, file: BinaryIO | gzip.GzipFile, separator: 
 
 
 def _write_sheet(frame: pd.DataFrame, file: BinaryIO) -> None:
-    text_stays_text = {"strings_to_formulas": False, "strings_to_urls": False}
-    with pd.ExcelWriter(
-        file, "xlsxwriter", "yyyy-mm-dd", "yyyy-mm-dd", engine_kwargs={"options": text_stays_text}
-    ) as book:
-        frame.replace([np.inf, -np.inf], np.nan).to_excel(book, index=False, freeze_panes=(1, 0))
-        book.sheets["Sheet1"].set_column(0, frame.shape[1] - 1, 14)
+    import xlsxwriter
+
+    with xlsxwriter.Workbook(file, {"constant_memory": True, "default_date_format": "yyyy-mm-dd"}) as book:
+        sheet = book.add_worksheet()
+        # Left to itself, XlsxWriter takes text such as =A1 or {=A1} for a formula.
+        sheet.add_write_handler(str, type(sheet).write_string)
+        sheet.set_column(0, frame.shape[1] - 1, 14)
+        sheet.freeze_panes(1, 0)
+        sheet.write_row(0, 0, frame.columns, book.add_format({"bold": True}))
+        cells = frame.replace([np.inf, -np.inf], np.nan).astype(object)
+        for position, row in enumerate(cells.where(cells.notna(), None).itertuples(index=False), start=1):
+            sheet.write_row(position, 0, row)

@@ -1,0 +1,94 @@
+"""What every registered model must do, whatever is inside it."""
+
+import pickle
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+
+from demandsheet.data.settings import Settings
+from demandsheet.evaluation.forecaster import forecast_demand
+from demandsheet.models.contract import Schedule
+from demandsheet.models.registry import MODELS, is_installed, load_model
+from tests.panels import demand_of, histories_of, mixed_sales
+
+SCHEDULE = Schedule(np.array([44, 52, 60]), np.array([44, 44, 60]), horizon=5)
+
+
+@pytest.fixture(params=MODELS)
+def name(request):
+    if not is_installed(request.param):
+        pytest.skip(f"needs the extra {MODELS[request.param].extra}")
+    return request.param
+
+
+def panel():
+    values = mixed_sales(count=9)
+    values[1, [7, 20, 21]] = np.nan
+    values[4, :10] = np.nan
+    return histories_of(values, categories=list("aabbbaacc"))
+
+
+def run(name, histories):
+    model = load_model(name).learn(histories, SCHEDULE)
+    return model, model.predict(histories, SCHEDULE)
+
+
+@cache
+def reference(name):
+    return run(name, panel())
+
+
+def test_forecasts_every_item_origin_and_step(name):
+    _, prediction = reference(name)
+    assert prediction.mean.shape == (9, 3, 5)
+    assert np.isfinite(prediction.mean).all()
+    assert all(len(column) == 9 for column in prediction.details.values())
+
+
+def test_repeats_exactly_and_leaves_its_input_alone(name):
+    histories = panel()
+    _, again = run(name, histories)
+    np.testing.assert_array_equal(again.mean, reference(name)[1].mean)
+    np.testing.assert_array_equal(histories.values, panel().values)
+
+
+def test_same_numbers_reordered_in_chunks_and_in_another_process(name):
+    model, whole = reference(name)
+    shipped = pickle.loads(pickle.dumps(model))
+    for rows in (np.array([7, 2, 5, 0, 8, 3, 1, 6]), np.array([4])):
+        part = shipped.predict(panel().take(rows), SCHEDULE)
+        np.testing.assert_allclose(part.mean, whole.mean[rows], rtol=1e-4, atol=1e-5)
+
+
+@pytest.mark.parametrize("at", [0, 1])
+def test_data_after_an_origin_never_reaches_its_forecast(name, at):
+    values = panel().values
+    later = values[:, SCHEDULE.origins[at] :]
+    later[:] = np.random.default_rng(1).poisson(900, later.shape)
+    _, changed = run(name, replace(panel(), values=values))
+    before = reference(name)[1].mean
+    np.testing.assert_allclose(changed.mean[:, : at + 1], before[:, : at + 1], rtol=1e-6, atol=1e-9)
+    assert not np.allclose(changed.mean[:, -1], before[:, -1])
+
+
+@pytest.mark.parametrize(("period", "length"), [("month", 40), ("week", 30), ("day", 45), ("quarter", 9), ("month", 1)])
+def test_sound_on_short_zero_and_gapped_histories(name, period, length):
+    values = np.full((8, length), np.nan)
+    values[0] = 24
+    values[1] = 0
+    values[2, -1:] = 50
+    values[3, -2:] = 30
+    values[4, ::2] = 10
+    values[5], values[5, length // 2] = 0, 1_000
+    values[6] = np.linspace(400, 0, length)
+    forecast = forecast_demand(demand_of(values, period), Settings(model=name, horizon=6))
+    for numbers in (forecast.mean, forecast.low, forecast.high, forecast.corrected):
+        assert np.isfinite(numbers).all()
+        assert (numbers >= 0).all()
+    assert (forecast.low <= forecast.high).all()
+    assert (forecast.mean.max(axis=1) <= 3 * np.nan_to_num(values).max(axis=1) + 0.5).all()
+    np.testing.assert_allclose(forecast.mean[0], 24, rtol=0.1)
+    substituted = forecast.report["Model"] != name
+    assert (forecast.report["Remark"][substituted] != "").all()
