@@ -23,6 +23,12 @@ class Settings(Options):
         "forecast",
         "What to expect after the last promotion listed. auto: the usual, where promotions are routine.",
     )
+    models: tuple[str, ...] = option(
+        (), names, "forecast", "The models that compare and the model rules choose from. Blank: naive, arima, lstm."
+    )
+    treatments: tuple[str, ...] = option(
+        (), names, "forecast", "The treatments of missing periods that they choose from. Blank: zero, mean."
+    )
 
     # Planning
     correction: str = option(

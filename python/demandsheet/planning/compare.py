@@ -1,0 +1,173 @@
+"""The comparison of models and treatments, with each item's pick."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from demandsheet.data.demand import Demand, Floats, Mask, Texts
+from demandsheet.data.errors import InputError
+from demandsheet.data.findings import Findings, some
+from demandsheet.data.settings import Settings
+from demandsheet.evaluation.classes import SLOW_CLASSES, demand_classes
+from demandsheet.evaluation.selection import Choice, Rule, Split, choose
+from demandsheet.evaluation.study import Candidate, Study, run_study
+from demandsheet.models.registry import MODELS, PICKERS, check_model, install_command, is_installed
+
+USUAL_MODELS = ("naive", "arima", "lstm")
+USUAL_TREATMENTS = ("zero", "mean")
+FALLBACK = Candidate("auto", "auto")
+SLOW_MOVER = Candidate("sba", "zero")
+FEWEST_PERIODS = 6  # the shortest history with a period in each part
+
+REASONS = {
+    Rule.ALL_OUT: "Every candidate is out",
+    Rule.BEST_IN_TEST: "Lowest test errors",
+    Rule.LOWEST_VALIDATION_MASE: "Lowest validation MASE",
+    Rule.LOWEST_VALIDATION_WD: "Validation WD nearest 0",
+}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    demand: Demand
+    study: Study
+    choice: Choice
+
+    @property
+    def models(self) -> Texts:
+        return self._picked(0)
+
+    @property
+    def treatments(self) -> Texts:
+        return self._picked(1)
+
+    @property
+    def reasons(self) -> Texts:
+        return np.array([REASONS[rule] for rule in Rule], dtype=object)[self.choice.rule]
+
+    @property
+    def deployed(self) -> Floats:
+        """item × validation period: the pick's forecasts, NaN where every candidate is out."""
+        picked = self.study.deployed[np.arange(len(self.demand)), self.choice.candidate]
+        return np.where(self.choice.candidate[:, None] < 0, np.nan, picked)
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """A row per item and candidate, and one for `auto` where all are out. Each item has one chosen row."""
+        demand, study, count = self.demand, self.study, len(self.study.candidates)
+        picked = np.where(self.choice.candidate < 0, count, self.choice.candidate)
+        row, position = np.nonzero(np.column_stack([np.ones((len(demand), count), dtype=bool), picked == count]))
+        chosen = position == picked[row]
+        names = np.array([*study.candidates, FALLBACK], dtype=object)[position]
+
+        def by_candidate(figures: np.ndarray, of_fallback: object = np.nan) -> np.ndarray:
+            return np.column_stack([figures, np.full(len(demand), of_fallback)])[row, position]
+
+        reasons = self.reasons
+        reasons[slow_movers(demand)] += f"; a slow mover, which the model rules plans with {SLOW_MOVER.model}"
+        missing, sold_nothing = demand.missing, study.actuals == 0
+        return pd.DataFrame(
+            {
+                "item": demand.items[row],
+                **({"branch": demand.branches[row]} if demand.has_branches else {}),
+                "model": names[:, 0],
+                "missing": names[:, 1],
+                **{name: by_candidate(figures) for name, figures in vars(study.scores).items()},
+                "chosen": chosen,
+                "rule": np.where(chosen, np.array(["all out", "1", "2", "3"])[self.choice.rule[row]], ""),
+                "note": np.where(chosen, reasons[row], by_candidate(self._why_out(), "")),
+                **{f"missing_{name}": missing[:, part].sum(axis=1)[row] for name, part in _parts(study.split)},
+                **{
+                    f"{name}_mape_skipped": sold_nothing[:, part].sum(axis=1)[row]
+                    for name, part in _parts(study.split)[1:]
+                },
+            }
+        )
+
+    def _picked(self, field: int) -> Texts:
+        return np.array([*self.study.candidates, FALLBACK], dtype=object)[self.choice.candidate, field]
+
+    def _why_out(self) -> Texts:
+        study = self.study
+        unscored = np.isnan(study.actuals[:, study.split.validation]).all(axis=1, keepdims=True)
+        notes = [
+            "",
+            "Out: too little history in the training part",
+            "Out: no demand is known in the validation part",
+            "Out: it forecast nothing, and the item sold",
+            "Out: its validation WD is beyond 100%",
+        ]
+        cases = np.broadcast_arrays(study.scores.standing, ~study.complete, unscored, np.isnan(study.scores.wd))
+        return np.array(notes, dtype=object)[np.select(cases, range(4), 4)]
+
+
+def slow_movers(demand: Demand) -> Mask:
+    return np.isin(demand_classes(demand.history()), SLOW_CLASSES)
+
+
+def compare_demand(
+    demand: Demand,
+    settings: Settings,
+    findings: Findings,
+    models: Sequence[str] | None = None,
+    treatments: Sequence[str] | None = None,
+) -> Comparison:
+    """Score each model under each treatment and apply the three rules. The two lists stand in for the settings'."""
+    names = _model_names(models or settings.models, findings)
+    fills = _treatment_names(treatments or settings.treatments)
+    study = run_study(demand, [Candidate(name, fill) for name in names for fill in fills], settings)
+    choice = choose(study.scores)
+    if demand.calendar.length < FEWEST_PERIODS:
+        findings.add(
+            f"A comparison needs {FEWEST_PERIODS} periods, and the sales have {demand.calendar.length}.",
+            f"Every item takes {FALLBACK.model}.",
+            warning=True,
+        )
+        return Comparison(demand, study, choice)
+
+    dates = demand.calendar.dates
+    spans = [f"{name} {len(dates[part])} from {dates[part][0]}" for name, part in _parts(study.split)]
+    findings.add(
+        f"The comparison splits the {len(dates)} {demand.calendar.period}s: {', '.join(spans)}.",
+        "Each later period is forecast one step ahead.",
+    )
+    if len(out := demand.items[choice.rule == Rule.ALL_OUT]):
+        findings.add(
+            f"Every candidate is out for {some(out, len(out))}.", f"These items take {FALLBACK.model}.", warning=True
+        )
+    return Comparison(demand, study, choice)
+
+
+def _parts(split: Split) -> list[tuple[str, slice]]:
+    return list(split._asdict().items())
+
+
+def _model_names(asked: Sequence[str], findings: Findings) -> list[str]:
+    """A model asked for by name must be installed. Of the usual ones, those that are not are left out."""
+    names = list(dict.fromkeys(name.strip().lower() for name in asked))
+    for name in names:
+        check_model(name)
+        if name in PICKERS:
+            raise InputError(f"{name} picks among models and cannot be compared. Choose from {', '.join(MODELS)}.")
+    for name in () if names else USUAL_MODELS:
+        if is_installed(name):
+            names.append(name)
+        else:
+            findings.add(
+                f"The comparison left out {name}, which needs {MODELS[name].needs}.",
+                f"To include it, run in demandsheet's folder: {install_command(MODELS[name].extra)}",
+                warning=True,
+            )
+    return names
+
+
+def _treatment_names(asked: Sequence[str]) -> list[str]:
+    known = Settings.declared()["missing"].choices
+    names = list(dict.fromkeys(name.strip().lower() for name in asked or USUAL_TREATMENTS))
+    for name in names:
+        if name not in known:
+            raise InputError(f"There is no treatment {name!r}. Choose from {', '.join(known)}.")
+    return names
