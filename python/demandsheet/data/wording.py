@@ -1,0 +1,7 @@
+"""Figures as they stand in sentences."""
+
+
+def amount(units: float) -> str:
+    """1,250 or 12.5 or 0.04: no more decimals than a planner would say."""
+    decimals = 0 if abs(units) >= 100 else 1 if abs(units) >= 1 else 2
+    return f"{round(units, decimals) + 0.0:,.15g}"

@@ -1,0 +1,63 @@
+"""Quantities per period, spread evenly over each period's days."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from demandsheet.data.calendar import Calendar
+from demandsheet.data.demand import Demand, Floats, Ints
+
+
+def day_number(dates: ArrayLike, calendar: Calendar) -> Floats:
+    """Days from the start of `calendar` to the start of each date; NaN for NaT."""
+    return (np.asarray(dates, dtype="M8[D]") - calendar.start) / np.timedelta64(1, "D")
+
+
+def end_of_sales(demand: Demand) -> float:
+    """How many days of the first forecast period the sales already cover."""
+    return max(float(day_number(demand.last_day, demand.calendar.following(1))) + 1, 0.0)
+
+
+@dataclass(frozen=True)
+class Pace:
+    """Each item's running total through time. Day 0 is the first day forecast."""
+
+    edges: Floats  # the days on which the periods begin, and the day after the last
+    totals: Floats  # item × edge
+    later_rate: Floats  # units a day after the last edge
+
+    @classmethod
+    def planned(cls, plan: Floats, calendar: Calendar, ends: ArrayLike = np.nan) -> "Pace":
+        """Past the horizon, items go on at the mean rate of the plan's last season, unless their `ends` day is over."""
+        edges = np.concatenate([[0.0], calendar.days.cumsum()])
+        last = min(calendar.length, calendar.season)
+        rate = plan[:, -last:].sum(axis=1) / (edges[-1] - edges[-1 - last])
+        return cls(edges, _running(plan), np.where(np.asarray(ends) <= edges[-1], 0.0, rate))
+
+    @classmethod
+    def sold(cls, demand: Demand) -> "Pace":
+        edges = day_number(demand.calendar.dates, demand.calendar.following(1))
+        edges = np.concatenate([edges, [0.0, max(end_of_sales(demand), 1e-9)]])
+        return cls(edges, _running(np.column_stack([demand.quantity, demand.unfinished])), np.zeros(len(demand)))
+
+    def until(self, rows: Ints, day: Floats) -> Floats:
+        period = np.clip(np.searchsorted(self.edges, day, side="right") - 1, 0, len(self.edges) - 2)
+        part = np.clip((day - self.edges[period]) / np.diff(self.edges)[period], 0, 1)
+        before, after = self.totals[rows, period], self.totals[rows, period + 1]
+        return before + part * (after - before) + np.maximum(day - self.edges[-1], 0) * self.later_rate[rows]
+
+    def between(self, rows: Ints, first: Floats, last: Floats) -> Floats:
+        return self.until(rows, last) - self.until(rows, first)
+
+    def day_beyond(self, rows: Ints, total: Floats) -> Floats:
+        """When the running total passes `total`: infinity if it never does."""
+        period = (self.totals[rows, 1:] <= total[:, None]).sum(axis=1)
+        rates = np.column_stack([np.diff(self.totals) / np.diff(self.edges), self.later_rate])[rows, period]
+        rest = total - self.totals[rows, period]
+        wait = np.divide(rest, rates, out=np.full(len(rows), np.inf), where=rates > 0)
+        return np.where(total < 0, self.edges[0], self.edges[period] + wait)
+
+
+def _running(quantities: Floats) -> Floats:
+    return np.column_stack([np.zeros(len(quantities)), quantities.cumsum(axis=1)])

@@ -1,0 +1,124 @@
+"""From the Items and Orders tables to each item's stock position and open orders."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from demandsheet.data.demand import Demand, Floats, Ints, Mask, code_key, row_key
+from demandsheet.data.findings import Findings, some
+from demandsheet.data.settings import Settings
+from demandsheet.evaluation.distribution import whole_units
+from demandsheet.inventory.pace import Pace, day_number, end_of_sales
+from demandsheet.inventory.projection import Position
+from demandsheet.inventory.supply import Receipts
+
+if TYPE_CHECKING:
+    from demandsheet.data.tables import Table
+
+LONGEST_LEAD_DAYS = 3650
+
+
+@dataclass(frozen=True)
+class OpenOrders:
+    receipts: Receipts
+    on_order: Floats  # units per item
+    overdue: Floats  # those of them that are late or have no date
+
+
+def read_position(sold: Demand, items: pd.DataFrame, settings: Settings, findings: Findings) -> Position:
+    def within(heading: str, lowest: float, highest: float, default: float) -> Floats:
+        values = items[heading].to_numpy(float)
+        if (odd := (values < lowest) | (values > highest)).any():
+            wanted = f"from {lowest:g} to {highest:g}" if np.isfinite(highest) else f"at least {lowest:g}"
+            finding = f"{heading} is not {wanted} for {name_items(sold, odd)}."
+            findings.add(finding, "Read as blank.", sheet="Items", warning=True)
+        return np.where(odd | np.isnan(values), default, values)
+
+    today = end_of_sales(sold)
+    counted = counting_day(sold, items)
+    on_hand = items["On hand"].to_numpy(float, copy=True)
+    if (earlier := (counted + 1 < today) & ~np.isnan(on_hand)).any():
+        rows = np.flatnonzero(earlier)
+        on_hand[rows] -= _sold_since(sold.take(rows), counted[rows] + 1)
+        findings.add(
+            f"The stock of {name_items(sold, earlier)} was counted before the sales end on {sold.last_day}.",
+            "Later sales were taken off it, evenly within each period. Later deliveries count only if on Orders.",
+            sheet="Items",
+            warning=True,
+        )
+    return Position(
+        on_hand=on_hand,
+        start=np.maximum(counted, today),
+        lead_days=within("Lead time days", 0, LONGEST_LEAD_DAYS, np.nan),
+        lead_deviation=within("Lead time deviation", 0, LONGEST_LEAD_DAYS, 0),
+        service_level=within("Service level", 0.01, 0.9999, settings.service_level),
+        minimum_order=within("Minimum order", 0, np.inf, 0),
+        pack_size=within("Pack size", 0, np.inf, 0),
+    )
+
+
+def counting_day(sold: Demand, items: pd.DataFrame) -> Floats:
+    counted = day_number(items["Counted on"].to_numpy(), sold.calendar.following(1))
+    return np.where(np.isnan(counted), end_of_sales(sold), counted)
+
+
+def read_orders(
+    orders: "Table | None", sold: Demand, items: pd.DataFrame, position: Position, findings: Findings
+) -> OpenOrders:
+    """An order that is overdue or has no date is expected no sooner than a new one: it hides no shortage, and it is
+    not ordered twice."""
+    if orders is None or orders.frame.empty:
+        nothing = np.zeros(len(sold))
+        return OpenOrders(Receipts(np.empty(0, np.int64), np.empty(0), np.empty(0)), nothing, nothing)
+    frame = orders.frame
+
+    def point_out(lines: Mask, column: str, finding: str, action: str) -> None:
+        if lines.any():
+            cells = (orders.place(int(line), column).cell for line in np.flatnonzero(lines))
+            where = some(cells, int(lines.sum()))
+            findings.add(f"{finding} ({where}).", action, sheet="Orders", warning=True)
+
+    rows = _rows_ordered(frame, sold)
+    units = frame["Quantity"].to_numpy(float)
+    due = day_number(frame["Due"].to_numpy(), sold.calendar.following(1))
+    usable = (rows >= 0) & (units > 0)
+    late = usable & ~(due >= counting_day(sold, items)[rows])
+    point_out(rows < 0, "Item", "Orders name an item, or a branch of it, that is not planned", "Set aside.")
+    point_out((rows >= 0) & ~(units >= 0), "Quantity", "Orders have a blank or negative Quantity", "Set aside.")
+    expected = "Expected no sooner than a new order. Give the new date, or delete what has arrived."
+    point_out(late & ~np.isnan(due), "Due", "Orders are overdue: due before the stock was counted", expected)
+    point_out(late & np.isnan(due), "Due", "Orders have no Due date", expected)
+
+    days = np.where(late, (position.start + position.lead_days)[rows], due)
+    dated = usable & ~np.isnan(days)
+    return OpenOrders(
+        Receipts(rows[dated], days[dated], units[dated]),
+        on_order=np.bincount(rows[usable], units[usable], len(sold)).astype(float),
+        overdue=np.bincount(rows[late], units[late], len(sold)).astype(float),
+    )
+
+
+def name_items(demand: Demand, rows: Mask) -> str:
+    named = zip(demand.items[rows], demand.branches[rows], strict=True)
+    return some((f"{item} ({branch})" if branch else item for item, branch in named), int(rows.sum()))
+
+
+def _sold_since(sold: Demand, day: Floats) -> Floats:
+    rows = np.arange(len(sold))
+    units = Pace.sold(sold).between(rows, day, np.full(len(rows), end_of_sales(sold) + 1))
+    return np.where(whole_units(sold.quantity), np.rint(units), units)
+
+
+def _rows_ordered(orders: pd.DataFrame, demand: Demand) -> Ints:
+    """The row that each order is for, or -1. The branch may be left out where it tells nothing apart."""
+    by_key = {key: row for row, key in enumerate(demand.keys)}
+    codes = pd.Series([code_key(item) for item in demand.items])
+    by_code = {code: row for row, code in codes.drop_duplicates(keep=False).items()}
+    has_branches = demand.has_branches
+    rows = [
+        by_key.get(row_key(item, branch), -1) if branch and has_branches else by_code.get(code_key(item), -1)
+        for item, branch in zip(orders["Item"].tolist(), orders["Branch"].tolist(), strict=True)
+    ]
+    return np.array(rows, dtype=np.int64)
