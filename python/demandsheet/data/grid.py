@@ -1,0 +1,205 @@
+"""Raw cells and their addresses, as every front end hands them over."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from demandsheet.data.demand import Ints, Mask, Texts
+from demandsheet.data.errors import InputError, Place
+from demandsheet.data.findings import SHOWN, some
+
+SHEET_ROWS = 1_048_576
+SHEET_COLUMNS = 16_384
+ALL = slice(None)
+
+Index = Ints | Mask | Sequence[int] | slice
+
+
+@dataclass(frozen=True)
+class CellError:
+    """A cell that holds an error, such as #N/A."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+UNCALCULATED = CellError("a formula with no saved value")
+
+
+def column_letter(number: int) -> str:
+    """0 is A, 26 is AA."""
+    return (column_letter(number // 26 - 1) if number >= 26 else "") + chr(ord("A") + number % 26)
+
+
+def column_number(letters: str) -> int:
+    return sum((ord(letter) - ord("A") + 1) * 26**power for power, letter in enumerate(letters.upper()[::-1])) - 1
+
+
+def cell_text(value: Any) -> str:
+    """A cell as text: the number 4711 and the text 4711 are the same."""
+    if isinstance(value, str):
+        return value.strip()
+    if value is None:
+        return ""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e21:
+        return str(int(value))
+    return str(value).removesuffix(" 00:00:00")
+
+
+class Distinct(NamedTuple):
+    """`values[index]` gives the cells back. The first value is the blank."""
+
+    values: Texts
+    index: NDArray[np.int32]
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Cells as codes into a list of values, so that a value is parsed once however often it occurs."""
+
+    codes: NDArray[np.int32]  # row × column; 0 is a blank
+    values: Texts
+    row_numbers: Ints  # where each row and column stands on its sheet, from 0
+    column_numbers: Ints
+    source: str = ""
+    sheet: str = ""
+    delimiter: str = ""  # of a text file
+    ragged: bool = False  # the lines of a text file differ in length
+    date_system: str = "1900"
+
+    @classmethod
+    def from_codes(
+        cls, codes: NDArray[np.int32], values: Texts, source: str = "", sheet: str = "", top: int = 0, left: int = 0
+    ) -> "Grid":
+        height, width = codes.shape
+        return cls(codes, values, np.arange(top, top + height), np.arange(left, left + width), source, sheet)
+
+    @classmethod
+    def from_rows(
+        cls, rows: Iterable[Sequence[Any]], source: str = "", sheet: str = "", top: int = 0, left: int = 0
+    ) -> "Grid":
+        """`top` and `left` count the rows and columns before the first cell. None, NaN and "" are blank."""
+        rows = list(rows)
+        lengths = np.fromiter(map(len, rows), np.int64, len(rows))
+        found, values = _encoded(np.fromiter(chain.from_iterable(rows), object, lengths.sum()))
+        codes = np.zeros((len(rows), lengths.max(initial=0)), np.int32)
+        codes[np.arange(codes.shape[1]) < lengths[:, None]] = found
+        return cls.from_codes(codes, values, source, sheet, top, left)
+
+    @classmethod
+    def from_frame(cls, frame: pd.DataFrame, source: str = "", sheet: str = "") -> "Grid":
+        """The frame under a row of headings. An index that is more than a row count comes first."""
+        if any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index):
+            names = [name or "" for name in frame.index.names]
+            frame = frame.reset_index(names=names, allow_duplicates=True)
+        codes = np.zeros((len(frame) + 1, frame.shape[1]), np.int32, order="F")
+        headings = [name if not isinstance(name, tuple) else _last_named(name) for name in frame.columns]
+        codes[0], values = _encoded(np.fromiter(headings, object, len(headings)))
+        parts, count = [values], len(values)
+        for position, (_, column) in enumerate(frame.items()):
+            found, values = _encoded(column)
+            codes[1:, position] = np.where(found > 0, found + (count - 1), 0)
+            parts.append(values[1:])
+            count += len(values) - 1
+        return cls.from_codes(codes, np.concatenate(parts), source, sheet)
+
+    @property
+    def height(self) -> int:
+        return self.codes.shape[0]
+
+    @property
+    def width(self) -> int:
+        return self.codes.shape[1]
+
+    @property
+    def filled(self) -> Mask:
+        return self.codes != 0
+
+    def rows(self) -> list[list[Any]]:
+        """The cells, with None for a blank."""
+        return self.values[self.codes].tolist()
+
+    def cell(self, row: int, column: int) -> Any:
+        return self.values[self.codes[row, column]]
+
+    def take(self, rows: Index = ALL, columns: Index = ALL) -> "Grid":
+        return replace(
+            self,
+            codes=self.codes[:, columns][rows],
+            row_numbers=self.row_numbers[rows],
+            column_numbers=self.column_numbers[columns],
+        )
+
+    def column(self, position: int) -> "Grid":
+        return self.take(columns=slice(position, position + 1))
+
+    def trimmed(self) -> "Grid":
+        """Without its blank rows and columns."""
+        filled = self.filled
+        rows, columns = filled.any(axis=1), filled.any(axis=0)
+        return self.take(ALL if rows.all() else rows, ALL if columns.all() else columns)
+
+    def within(self, cells: str) -> "Grid":
+        """The part inside a range such as A5:M300, A:M or 5:300."""
+        corner = r"\$?([A-Z]{1,3})?\$?(\d{1,9})?"
+        if not (match := re.fullmatch(f"{corner}:{corner}", cells.upper().replace(" ", ""))):
+            raise InputError(f"{cells!r} is not a range. Give it as A5:M300.", self.place())
+        left, top, right, bottom = match.groups()
+        rows, columns = self.row_numbers + 1, self.column_numbers
+        return self.take(
+            (rows >= int(top or 1)) & (rows <= int(bottom or 10**9)),
+            (columns >= column_number(left or "A")) & (columns <= column_number(right or "ZZZZ")),
+        )
+
+    def distinct(self) -> Distinct:
+        if self.codes.size * 16 < len(self.values):
+            used = np.union1d(self.codes, [0]).astype(np.int32)
+            return Distinct(self.values[used], np.searchsorted(used, self.codes).astype(np.int32))
+        present = np.zeros(len(self.values), bool)
+        present[self.codes] = present[0] = True
+        return Distinct(self.values[present], (np.cumsum(present, dtype=np.int32) - 1)[self.codes])
+
+    def texts(self) -> Texts:
+        values, index = self.distinct()
+        return np.array([cell_text(value) for value in values], dtype=object)[index]
+
+    def address(self, row: int, column: int) -> str:
+        return f"{column_letter(int(self.column_numbers[column]))}{self.row_numbers[row] + 1}"
+
+    def place(self, row: int | None = None, column: int = 0) -> Place:
+        return Place(self.source, self.sheet, "" if row is None else self.address(row, column))
+
+    def first(self, cells: Mask) -> tuple[Any, Place]:
+        """The value and the place of the first of these cells."""
+        row, column = divmod(int(np.argmax(cells)), self.width)
+        return self.cell(row, column), self.place(row, column)
+
+    def addresses(self, cells: Mask) -> str:
+        """The first few of these cells, and how many more there are."""
+        found = np.flatnonzero(cells)
+        return some((self.address(*divmod(int(at), self.width)) for at in found[:SHOWN]), len(found))
+
+
+def _last_named(levels: tuple[Any, ...]) -> Any:
+    return next((level for level in reversed(levels) if level != ""), None)
+
+
+def _encoded(cells: Any) -> tuple[NDArray[np.int32], Texts]:
+    """Codes and their values, with 0 and None for the blanks."""
+    try:
+        found, distinct = pd.factorize(cells)
+    except TypeError:  # lists and the like, which cannot be hashed
+        found, distinct = pd.factorize(np.array([str(cell) for cell in cells], dtype=object))
+    values = np.concatenate([np.array([None]), np.asarray(distinct.astype(object))])
+    renumbered = np.arange(len(values), dtype=np.int32)
+    if distinct.dtype.kind not in "iufbM":
+        renumbered[[isinstance(value, str) and not value.strip() for value in values]] = 0
+    return renumbered[found + 1], values
