@@ -13,6 +13,8 @@ from demandsheet.data.demand import Floats, Ints, Mask, Texts
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+QUANTILES = np.array([0.02, 0.1, 0.25, 0.75, 0.9, 0.98])
+
 
 def kernel(function: Function) -> Function:
     """Compile a recursion. It releases the GIL, so the caller's threads spread chunks of items over the cores."""
@@ -58,6 +60,7 @@ class Schedule:
 class Prediction:
     mean: Floats  # item × origin × step; NaN where the model cannot forecast the item from that origin
     details: dict[str, NDArray[Any]] = field(default_factory=dict)  # heading: a value per item, for the last origin
+    quantiles: Floats | None = None  # item × step × QUANTILES at the last origin, from a model that knows its spread
 
 
 class Model:
