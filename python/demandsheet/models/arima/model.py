@@ -1,0 +1,93 @@
+"""ARIMA over a batch: a search and a fit per item, and the tests that the user sees."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from demandsheet.data.demand import Floats
+from demandsheet.models.arima import statistics
+from demandsheet.models.arima.fit import Fit
+from demandsheet.models.arima.search import choose_differences, search
+from demandsheet.models.contract import Histories, Model, Prediction, Schedule
+
+FEWEST_KNOWN = 4
+LONGEST = 750  # periods fitted on; older ones cost time and say little
+TESTS = ("ADF p-value", "KPSS p-value", "Normality p-value", "Ljung-Box p-value")
+
+
+@dataclass(frozen=True)
+class _Estimate:
+    fit: Fit
+    first: int  # the first period fitted
+    centre: float
+    spread: float
+    fitted: Floats  # standardised
+    bridged: Floats  # the same without gaps
+
+    def forecast(self, history: Floats, horizon: int) -> Floats:
+        later = (history[self.first + len(self.fitted) :] - self.centre) / self.spread
+        return self.centre + self.spread * self.fit.forecast(np.concatenate([self.fitted, later]), horizon)
+
+    def tests(self) -> tuple[float, ...]:
+        """The stationarity tests are of the series that chose d: after any seasonal difference."""
+        differences, coefficients = self.fit.differences, sum(self.fit.terms) - self.fit.terms.constant
+        series, residuals = differences.seasonally(self.bridged), self.fit.residuals(self.fitted)
+        lags = max(min(max(2 * differences.season, 10), len(residuals) // 5), coefficients + 3)
+        return (
+            statistics.adf(series),
+            statistics.kpss(series),
+            statistics.jarque_bera(residuals),
+            statistics.ljung_box(residuals, lags, coefficients),
+        )
+
+
+def _bridge_gaps(values: Floats, season: int) -> Floats:
+    """Each gap takes the line between its neighbours, plus how far its place in the season usually lies off theirs."""
+    known = np.flatnonzero(np.isfinite(values))
+    if len(known) == len(values):
+        return values
+    time = np.arange(len(values))
+    usual = np.zeros(len(values))
+    if len(known) >= 2 * season:
+        slots = known % season
+        sums, counts = np.bincount(slots, values[known], season), np.bincount(slots, minlength=season)
+        usual = (sums / np.maximum(counts, 1))[time % season]
+    return np.interp(time, known, (values - usual)[known]) + usual
+
+
+def _estimate(history: Floats, season: int) -> _Estimate | None:
+    known = np.flatnonzero(np.isfinite(history))[-LONGEST:]
+    if len(known) < FEWEST_KNOWN:
+        return None
+    seen = history[known]
+    centre, spread = seen.mean(), seen.std()
+    spread = spread if spread > 1e-9 * centre else max(centre, 1.0)
+    values = (history[known[0] :] - centre) / spread
+    bridged = _bridge_gaps(values, season)
+    differences = choose_differences(bridged, season, len(known))
+    values[: differences.used_up] = bridged[: differences.used_up]
+    return _Estimate(search(values, differences), known[0], centre, spread, values, bridged)
+
+
+def forecast_arima(values: Floats, season: int, schedule: Schedule, tested: bool = True) -> Prediction:
+    """A `season` of 1 rules seasonal terms out."""
+    mean = np.full((len(values), len(schedule.origins), schedule.horizon), np.nan)
+    orders, p_values = np.full(len(values), "", dtype=object), np.full((len(values), len(TESTS)), np.nan)
+    for row, history in enumerate(values):
+        estimates = {window: _estimate(history[:window], season) for window in set(schedule.fits)}
+        for position, (origin, window) in enumerate(zip(schedule.origins, schedule.fits, strict=True)):
+            if estimate := estimates[window]:
+                mean[row, position] = estimate.forecast(history[:origin], schedule.horizon)
+        if latest := estimates[schedule.fits[-1]]:
+            orders[row] = latest.fit.label
+            if tested:
+                p_values[row] = latest.tests()
+    details: dict[str, NDArray[Any]] = {"ARIMA order": orders, **dict(zip(TESTS, p_values.T, strict=True))}
+    return Prediction(mean, details)
+
+
+class Arima(Model):
+    def predict(self, histories: Histories, schedule: Schedule) -> Prediction:
+        return forecast_arima(histories.values, histories.calendar.season, schedule)

@@ -1,0 +1,109 @@
+"""What the pooled learners know of an item. One update rule serves for sales and for forecasts alike."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from zlib import crc32
+
+import numpy as np
+import pandas as pd
+
+from demandsheet.data.calendar import Calendar
+from demandsheet.data.demand import Floats, Ints, Texts
+from demandsheet.models.contract import Histories
+
+LAGS = {
+    "day": (1, 2, 3, 4, 5, 6, 7, 14, 21, 28),
+    "week": (1, 2, 3, 4, 8, 13, 51, 52, 53),
+    "month": (1, 2, 3, 4, 6, 11, 12, 13, 24),
+    "quarter": (1, 2, 3, 4, 5, 8),
+}
+AVERAGES = {"day": (3, 7, 14, 28), "week": (2, 4, 13, 26, 52), "month": (3, 6, 12, 24), "quarter": (2, 4, 8)}
+CALENDAR_PARTS = {
+    "day": ("dayofweek", "day", "month"),
+    "week": ("dayofyear",),
+    "month": ("month",),
+    "quarter": ("month",),
+}
+ALPHA = 0.2  # of the smoothing, and so of the ratio feature's recency weights
+SPREAD_ALPHA = 0.02
+
+
+@dataclass(frozen=True)
+class State:
+    """Items just before a period. The arrays are item × origin; NaN is before the launch."""
+
+    recent: Floats  # with a last axis of lags, the latest first
+    single: Floats  # exponential smoothing
+    double: Floats  # the same of `single`
+    spread: Floats  # the usual size of a change from one period to the next
+    known: Floats  # periods so far
+
+    @classmethod
+    def empty(cls, count: int, period: str) -> "State":
+        unknown, zero = np.full((count, 1), np.nan), np.zeros((count, 1))
+        return cls(np.full((count, 1, max(LAGS[period])), np.nan), unknown, unknown, zero, zero)
+
+    @classmethod
+    def side_by_side(cls, states: list["State"]) -> "State":
+        return cls(
+            *(np.concatenate(parts, axis=1) for parts in zip(*(vars(each).values() for each in states), strict=True))
+        )
+
+    def after(self, values: Floats) -> "State":
+        """The state one period on. A gap takes the smoothed level; a first sale stands in for the lags before it."""
+        seen, new = np.isfinite(values), np.isnan(self.single)
+        values = np.where(seen, values, self.single)
+        single = np.where(new, values, self.single + ALPHA * (values - self.single))
+        double = np.where(new, values, self.double + ALPHA * (single - self.double))
+        change = np.where(seen & ~new, np.abs(values - self.recent[..., 0]) - self.spread, 0)
+        spread = self.spread + change * np.maximum(1 / np.maximum(self.known, 1), SPREAD_ALPHA)
+        shifted = np.concatenate([values[..., None], self.recent[..., :-1]], axis=-1)
+        return State(np.where(new[..., None], values[..., None], shifted), single, double, spread, self.known + seen)
+
+    @property
+    def totals(self) -> Floats:
+        """origin × 2: the sum over the items of their smoothed levels, and of their latest values."""
+        return np.column_stack([np.nansum(self.single, axis=0), np.nansum(self.recent[..., 0], axis=0)])
+
+
+def walk(histories: Histories, last: int) -> Iterator[State]:
+    """The state with 0, 1, 2 … `last` periods known."""
+    yield (state := State.empty(len(histories), histories.calendar.period))
+    for period in range(last):
+        yield (state := state.after(histories.values[:, period, None]))
+
+
+def _label_codes(labels: Texts) -> Floats:
+    """A number per label that is the same in any batch, and exact in single precision."""
+    return np.array([crc32(label.casefold().encode()) % 2**24 for label in labels], dtype=np.float64)
+
+
+def item_features(histories: Histories) -> Floats:
+    return np.column_stack([_label_codes(histories.keys), _label_codes(histories.categories)])
+
+
+def calendar_features(calendar: Calendar, positions: Ints) -> Floats:
+    dates = pd.DatetimeIndex(calendar.first_day(positions))
+    return np.column_stack([getattr(dates, part) for part in CALENDAR_PARTS[calendar.period]]).astype(np.float64)
+
+
+def features(state: State, period: str, of_items: Floats, of_calendar: Floats, totals: Floats) -> np.ndarray:
+    """item × origin × feature. `of_items` has a row per item; `of_calendar` and `totals` have one per origin.
+
+    Quantities are distances from the item's level in units of its spread, so that items of any size teach each other.
+    """
+    unit = np.where(state.spread > 0, state.spread, np.inf)
+    recent = (state.recent - state.single[..., None]) / unit[..., None]
+    spans = np.array(AVERAGES[period])
+    total = np.where(totals[:, 0] > 0, totals[:, 0], np.inf)
+    share = state.single / total  # the ratio feature
+    shape = state.single.shape
+    columns = [
+        recent[..., np.array(LAGS[period]) - 1],
+        recent.cumsum(axis=-1)[..., spans - 1] / spans,
+        np.stack([state.single / unit, (state.single - state.double) / unit, share], axis=-1),
+        np.broadcast_to((totals[:, 1] / total)[:, None], (*shape, 1)),
+        np.broadcast_to(of_calendar, (*shape, of_calendar.shape[1])),
+        np.broadcast_to(of_items[:, None], (*shape, of_items.shape[1])),
+    ]
+    return np.clip(np.nan_to_num(np.concatenate(columns, axis=-1)), -1e9, 1e9).astype(np.float32)
