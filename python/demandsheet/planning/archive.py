@@ -1,0 +1,78 @@
+"""The Archive sheet: each past cycle's forecast and plan, a row per item and measure and a column per lag."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from demandsheet.data.calendar import PER_YEAR, Calendar
+from demandsheet.data.errors import InputError
+from demandsheet.data.grid import SHEET_ROWS, Grid
+from demandsheet.planning.snapshot import Snapshot, pick, positions, row_keys
+from demandsheet.planning.wide import Wide
+
+COLUMNS = ("Cycle", "Period", "Item", "Branch", "Measure")
+# Every refresh reads the sheet, so it is kept far smaller than a sheet can be.
+MOST_CELLS = 3_000_000
+REMEDY = "The Archive is not for editing: correct the cell, or delete its row."
+
+
+@dataclass(frozen=True)
+class Archive:
+    table: pd.DataFrame
+
+    @classmethod
+    def read(cls, grid: Grid | None) -> "Archive":
+        if grid is None or not grid.filled[1:].any():
+            return cls(pd.DataFrame(columns=COLUMNS))
+        wide = Wide.read(grid, COLUMNS, r"Lag [1-9]\d{0,3}")
+        wide = wide.take(wide.column("Measure").filled[:, 0] | wide.column("Item").filled[:, 0])
+        table = wide.texts(*COLUMNS).join(wide.numbers(REMEDY))
+        starts = pd.to_datetime(table["Cycle"], format="%Y-%m-%d", errors="coerce")
+        for heading, faulty in (("Cycle", starts.isna()), ("Period", ~table["Period"].isin(list(PER_YEAR)))):
+            if faulty.any():
+                raise InputError(f"This is no {heading.lower()}. {REMEDY}", wide.column(heading).place(faulty.argmax()))
+        return cls(table)
+
+    def snapshots(self) -> list[Snapshot]:
+        """Oldest first."""
+        lags = _lags(max((int(heading.split()[1]) for heading in self.table.columns[len(COLUMNS) :]), default=0))
+        cycles = self.table.groupby(["Cycle", "Period"])
+        snapshots = (_snapshot(rows, Calendar(period, start, len(lags)), lags) for (start, period), rows in cycles)
+        return list(snapshots) if lags else []
+
+    def freeze(self, last: Snapshot) -> "Archive":
+        """With `last` added. Where that cycle was reopened, or a refresh is being repeated, it replaces itself."""
+        table, lags = self.table, _lags(last.calendar.length)
+        again = (table["Cycle"] == last.cycle) & (table["Period"] == last.calendar.period)
+        codes = {"Cycle": last.cycle, "Period": last.calendar.period, "Item": last.items, "Branch": last.branches}
+        measures = {"Forecast": last.forecast, "Plan": last.plan, "Corrected": last.corrected}
+        parts = [
+            pd.DataFrame({**codes, "Measure": measure}).join(pd.DataFrame(values, columns=lags))
+            for measure, values in measures.items()
+        ]
+        parts[-1] = parts[-1][last.overridden.any(axis=1)]  # elsewhere it is the plan
+        added = pd.concat(parts).sort_index(kind="stable")
+        return Archive(pd.concat([table[~again], added], ignore_index=True))
+
+    def overflow(self) -> pd.Series:
+        """The rows of the oldest cycles, as many as must leave the sheet. The latest stays if a sheet can hold it."""
+        newest_first = self.table["Cycle"].value_counts().sort_index(ascending=False).cumsum()
+        fits = newest_first * self.table.shape[1] <= MOST_CELLS
+        fits.iloc[:1] = True
+        return ~self.table["Cycle"].map(fits & (newest_first < SHEET_ROWS)).astype(bool)
+
+
+def _lags(count: int) -> list[str]:
+    return [f"Lag {lag}" for lag in range(1, count + 1)]
+
+
+def _snapshot(rows: pd.DataFrame, calendar: Calendar, lags: list[str]) -> Snapshot:
+    keys, numbers = row_keys(rows["Item"], rows["Branch"]), rows.reindex(columns=lags).to_numpy(float)
+    measures = {measure: (rows["Measure"] == measure).to_numpy() for measure in ("Plan", "Forecast", "Corrected")}
+    planned = measures["Plan"]
+    plan, forecast, corrected = (pick(numbers[has], positions(keys[planned], keys[has])) for has in measures.values())
+    items, branches = (rows[heading].to_numpy(object)[planned] for heading in ("Item", "Branch"))
+    no_categories = np.full(len(items), "", dtype=object)
+    corrected = np.where(np.isnan(corrected), plan, corrected)
+    return Snapshot(calendar, items, branches, no_categories, forecast, corrected, plan)

@@ -1,0 +1,121 @@
+"""Laying the overrides over the corrected forecast, and saying which of them could not be."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from demandsheet.data.demand import Floats, Ints, Mask
+from demandsheet.data.findings import SHOWN, Findings, some
+from demandsheet.data.wording import amount
+from demandsheet.planning.override_sheet import OverrideSheet, periods_of
+from demandsheet.planning.scopes import UNMATCHED, Scopes, share_out
+from demandsheet.planning.snapshot import DECIMALS, Snapshot, differs, label, pick
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Why some overrides do not act as written."""
+
+    finding: str
+    action: str
+    heading: str  # the column to look at
+    warning: bool = True
+
+
+KEPT = "They are kept, and not applied."
+NO_SCOPE = Outcome("name neither an Item nor a Category", f"{KEPT} Fill in one of the two.", "Item")
+NO_DATE = Outcome("have no Date", f"{KEPT} Give a day in the period meant.", "Date")
+NO_AMOUNT = Outcome("have neither a Quantity nor a Percent, or both", f"{KEPT} Fill in one of the two.", "Quantity")
+NEGATIVE = Outcome("would plan less than 0", f"{KEPT} Give 0 or more units, or -100% or more.", "Quantity")
+PAST = Outcome("lie before the plan's first period", "They are kept, and can be deleted.", "Date", warning=False)
+OTHER_PERIOD = Outcome(
+    "were made for periods of another length",
+    f"{KEPT} Enter them again in the new periods, or set Period back on Settings.",
+    "Period",
+)
+NO_MATCH = Outcome("match no item, category or branch of the plan", f"{KEPT} Correct or delete them.", "Item")
+LATER = Outcome("lie beyond the horizon", "They are kept, and apply once the plan reaches them.", "Date")
+OUTVOTED = Outcome("disagree with a lower row for the same period", "The lower row stands. Delete one.", "Date")
+UNMET = Outcome(
+    "give a total that the narrower overrides within them do not allow",
+    "The narrower ones stand, and the rest gets no more than is left. Change one or the other.",
+    "Quantity",
+)
+CONFLICT = Outcome(
+    "are in conflict: a branch wants another quantity than head office",
+    "Head office's stands for now. To accept the branch's, type it on Plan; to refuse, clear Branch quantity.",
+    "Branch quantity",
+)
+
+
+@dataclass(frozen=True)
+class Overridden:
+    quantities: Floats  # item × step
+    entry: Ints  # item × step: the override that decided the cell, or −1
+    direct: Mask  # item × step: that override names this very item and branch
+    outcomes: dict[Outcome, Mask]  # per override
+
+
+def apply_overrides(base: Floats, snapshot: Snapshot, entries: pd.DataFrame) -> Overridden:
+    """A category's quantity is shared in proportion around its items' own; its percent moves those without one."""
+    calendar, scopes = snapshot.calendar, Scopes.match(entries, snapshot)
+    quantity, percent, asked = (entries[name].to_numpy(float) for name in ("Quantity", "Percent", "Branch quantity"))
+    days = entries["Date"].to_numpy("M8[D]")
+    steps = calendar.position(np.where(np.isnat(days), calendar.start, days))
+    nameless = ((entries["Item"] == "") & (entries["Category"] == "")).to_numpy()
+    faults = {
+        NO_SCOPE: nameless,
+        NO_DATE: np.isnat(days),
+        PAST: steps < 0,
+        NO_AMOUNT: np.isnan(quantity) == np.isnan(percent),
+        NEGATIVE: (quantity < 0) | (percent < -1),
+        OTHER_PERIOD: periods_of(entries, calendar) != calendar.period,
+        NO_MATCH: scopes.scope == UNMATCHED,
+        LATER: steps >= calendar.length,
+    }
+    usable = ~(nameless & np.isnan(quantity) & np.isnan(percent))
+    outcomes = {}
+    for outcome, faulty in faults.items():
+        outcomes[outcome], usable = usable & faulty, usable & ~faulty
+
+    steps = np.where(usable, steps, -1)
+    shared = share_out(base, scopes, steps, quantity, percent)
+    standing = pd.Series(np.arange(len(steps))).groupby([scopes.scope, scopes.group, steps]).transform("max")
+    outcomes[OUTVOTED] = usable & (differs(quantity, quantity[standing]) | differs(percent, percent[standing]))
+    outcomes[UNMET] = shared.unmet
+    outcomes[CONFLICT] = ~outcomes[PAST] & np.isfinite(asked) & differs(asked, quantity)
+
+    scope = pick(scopes.scope, shared.entry.ravel(), UNMATCHED).reshape(base.shape)
+    stated = (scope == 0) & np.isfinite(pick(quantity, shared.entry.ravel())).reshape(base.shape)
+    return Overridden(
+        np.where(stated, shared.values, shared.values.round(DECIMALS)), shared.entry, scope == 0, outcomes
+    )
+
+
+def report_overrides(overridden: Overridden, sheet: OverrideSheet, findings: Findings) -> None:
+    for outcome, concerned in overridden.outcomes.items():
+        if len(entries := np.flatnonzero(concerned)):
+            findings.add(
+                f"Overrides {outcome.finding} ({len(entries):,}): {describe(sheet.entries.iloc[entries])}.",
+                outcome.action,
+                sheet="Overrides",
+                cell=sheet.addresses(entries, outcome.heading),
+                warning=outcome.warning,
+            )
+
+
+def describe(entries: pd.DataFrame) -> str:
+    """The first few, as "A1 in North on 2026-03-01 (120)"."""
+    return some(map(_described, entries.head(SHOWN).to_dict("records")), len(entries))
+
+
+def _described(entry: dict[str, Any]) -> str:
+    name = label(entry["Item"] or entry["Category"] or "no item", entry["Branch"])
+    day = f" on {entry['Date']:%Y-%m-%d}" if pd.notna(entry["Date"]) else ""
+    amounts = [amount(entry["Quantity"])] if pd.notna(entry["Quantity"]) else []
+    amounts += [f"{entry['Percent'] * 100:+g}%"] if pd.notna(entry["Percent"]) else []
+    if pd.notna(asked := entry["Branch quantity"]) and differs(asked, entry["Quantity"]):
+        amounts.append(f"the branch wants {amount(asked)}")
+    return f"{name}{day} ({'; '.join(amounts)})" if amounts else name + day

@@ -1,0 +1,155 @@
+"""From a workbook's input sheets to all of its output tables. Nothing here knows how a workbook is stored."""
+
+import uuid
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from demandsheet.data.demand import Floats, Mask
+from demandsheet.data.errors import InputError, Place
+from demandsheet.data.findings import Findings
+from demandsheet.data.grid import SHEET_ROWS, Grid
+from demandsheet.data.progress import report
+from demandsheet.data.sales import read_sales
+from demandsheet.data.settings import Settings
+from demandsheet.data.tables import BUDGET, EVENTS, ITEMS, ORDERS, read_table
+from demandsheet.planning.archive import Archive
+from demandsheet.planning.backorders import Backorders, project_backorders
+from demandsheet.planning.finance import share_budget, summary_table
+from demandsheet.planning.forecast import Outlook, forecast_sales
+from demandsheet.planning.merge import Receipt, Returned, merge_returned
+from demandsheet.planning.overrides import report_overrides
+from demandsheet.planning.plan_tables import accuracy_table, period_table, place_notes, plan_table, waiting_notes
+from demandsheet.planning.record import Record, record_table
+from demandsheet.planning.snapshot import DECIMALS, Snapshot
+from demandsheet.planning.tracking import changes_table, tracking_table
+from demandsheet.planning.work import Sheets, Work, gather_work
+from demandsheet.portfolio import Portfolio, place_items
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`tables` holds each sheet's rows by its name; Overrides and Archive only when they have changed."""
+
+    tables: dict[str, pd.DataFrame]
+    settings: Settings
+    outlook: Outlook
+    record: Record
+    overridden: Mask  # item × step: an override decided the quantity
+    backorders: Backorders
+    portfolio: Portfolio
+    replaced: pd.DataFrame | None = None  # the Plan table that this one takes the place of
+    retired: pd.DataFrame | None = None  # the Archive's oldest rows, to be saved elsewhere before it is written
+    receipts: tuple[Receipt, ...] = ()
+
+    @property
+    def quantities(self) -> Floats:
+        """Item × step, overrides included."""
+        return self.record.snapshot.plan
+
+    def fills(self, atomic: bool) -> Iterator[tuple[str, pd.DataFrame]]:
+        """The tables in an order that may stop after any of them with nothing lost or later taken for typed.
+
+        Typed numbers reach Overrides, and the last cycle the Archive, before Plan or Record forgets them. Unless the
+        writes are `atomic`, Record knows both the old grid and the new one while Plan changes between them.
+        """
+        for sheet in ("Overrides", "Archive"):
+            if sheet in self.tables:
+                yield sheet, self.tables[sheet]
+        if not atomic:
+            both = self.record if self.replaced is None else replace(self.record, previous=self.replaced)
+            yield "Record", record_table(both)
+        for sheet in ("Plan", "Record"):
+            yield sheet, self.tables[sheet]
+        yield from (each for each in self.tables.items() if each[0] not in ("Overrides", "Archive", "Plan", "Record"))
+
+
+def make_plan(sheets: Sheets, settings: Settings, findings: Findings, returned: Sequence[Returned] = ()) -> Plan:
+    """`sheets` gives a sheet's cells by its name, or None. `returned` are branch files to merge on the way."""
+    # Whatever can be at fault is read before the long work starts.
+    work = gather_work(sheets, settings, findings)
+    if work.record is not None:
+        work.record.refuse_branch_file(_place(sheets("Record")))
+    receipts = tuple(merge_returned(work, file, findings) for file in returned)
+    archive = Archive.read(sheets("Archive"))
+    items, orders, events, budget = (
+        read_table(sheets(spec.name), spec, settings, findings) for spec in (ITEMS, ORDERS, EVENTS, BUDGET)
+    )
+    if (cells := sheets("Sales")) is None:
+        raise InputError("There is no sheet named Sales. Give the sheet with the sales that name.")
+    sales = read_sales(cells, settings, findings)
+    _check_size(len(sales.demand), settings, _place(cells))
+
+    outlook = forecast_sales(sales, settings, findings, items, events)
+    _check_size(len(outlook.sold), settings, _place(cells))
+    report("Planning")
+    snapshot, overridden = _overridden(outlook, work, findings)
+    record = _next_record(work, outlook, snapshot, findings)
+    sold, fiscal_start = outlook.sold, settings.fiscal_start or 1
+    backorders = project_backorders(
+        outlook.forecast, snapshot.plan, outlook.items, orders, sheets("Outcomes"), settings, findings, sold=sold
+    )
+    portfolio = place_items(sold, outlook.items, settings, findings)
+    price = outlook.items["Price"].to_numpy(float)
+    budgeted = share_budget(snapshot, sold, price, budget, fiscal_start, findings)
+    tables = {
+        "Plan": record.shown,
+        "Forecast": period_table(outlook, snapshot),
+        "Backorders": backorders.table,
+        "Accuracy": accuracy_table(outlook),
+        "Portfolio": portfolio.table,
+        "Summary": summary_table(snapshot, sold, outlook.items, budgeted, fiscal_start, findings),
+        "Record": record_table(record),
+    }
+    if (overrides := work.overrides.changed_table()) is not None:
+        tables["Overrides"] = overrides
+
+    retired = None
+    if work.last is not None and snapshot.calendar.start > work.last.calendar.start:
+        archive = archive.freeze(work.last)
+        leaving = archive.overflow()
+        retired = archive.table[leaving] if leaving.any() else None
+        archive = Archive(archive.table[~leaving].reset_index(drop=True))
+        tables["Archive"] = archive.table
+        told = f"A new cycle has begun, that of {snapshot.cycle}."
+        findings.add(told, f"The forecast and the plan of {work.last.cycle} were frozen.", sheet="Archive")
+    earlier = [past for past in archive.snapshots() if past.calendar.start < snapshot.calendar.start]
+    tables["Tracking"] = tracking_table(earlier, sold)
+    tables["Changes"] = changes_table(earlier[-1] if earlier else None, snapshot, sold, price)
+    return Plan(tables, settings, outlook, record, overridden, backorders, portfolio, work.found, retired, receipts)
+
+
+def _place(grid: Grid | None) -> Place:
+    return Place(grid.source if grid else "")
+
+
+def _check_size(count: int, settings: Settings, place: Place) -> None:
+    # Record needs up to four rows an item, and a few of its own.
+    if count * max(settings.horizon, 5) >= SHEET_ROWS:
+        raise InputError(
+            f"{count:,} items for {settings.horizon} periods do not fit on a sheet, which has {SHEET_ROWS:,} rows."
+            " Shorten the Horizon, plan fewer items in one workbook, or use demandsheet forecast.",
+            place,
+        )
+
+
+def _overridden(outlook: Outlook, work: Work, findings: Findings) -> tuple[Snapshot, Mask]:
+    forecast, sold = outlook.forecast, outlook.sold
+    mean, corrected = forecast.mean.round(DECIMALS), forecast.corrected.round(DECIMALS)
+    snapshot = Snapshot(forecast.calendar, sold.items, sold.branches, sold.categories, mean, corrected, corrected)
+    if work.last is not None and work.last.calendar.period != snapshot.calendar.period:
+        work.overrides.name_period(work.last.calendar.period)
+    result = work.standing(snapshot)
+    report_overrides(result, work.overrides, findings)
+    return replace(snapshot, plan=result.quantities), result.entry >= 0
+
+
+def _next_record(work: Work, outlook: Outlook, snapshot: Snapshot, findings: Findings) -> Record:
+    shown = plan_table(outlook, snapshot, place_notes(work.notes, snapshot))
+    waiting = waiting_notes(work.notes, snapshot, findings)
+    if work.record is None:
+        return Record(str(uuid.uuid4()), snapshot, shown, waiting)
+    record = Record(work.record.workbook, snapshot, shown, waiting)
+    # What branch files have sent is remembered for as long as they can be merged without --late.
+    return replace(record, merged=work.record.merged) if work.record.snapshot.cycle >= snapshot.cycle else record
