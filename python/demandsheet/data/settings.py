@@ -29,6 +29,9 @@ class Settings(Options):
     treatments: tuple[str, ...] = option(
         (), names, "forecast", "The treatments of missing periods that they choose from. Blank: zero, mean."
     )
+    pool_branches: str = option(
+        "auto", choice("auto", "off"), "forecast", "Whether a slow item may be forecast in total and shared out."
+    )
 
     # Planning
     correction: str = option(
@@ -65,6 +68,12 @@ class Settings(Options):
     category: str | None = option(None, text, "read", "The column that names the category.")
     date_order: str | None = option(
         None, choice("dmy", "mdy", "ymd"), "read", "The order of day, month and year in dates such as 01/02/2025."
+    )
+    date_system: str | None = option(
+        None,
+        choice("1900", "1904"),
+        "read",
+        "The Excel date system of day numbers such as 45292. Blank: the file's own.",
     )
     decimal: str | None = option(None, choice("point", "comma"), "read", "The decimal mark in numbers such as 1,250.")
     last_period: datetime.date | None = option(

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.demand import Demand, Floats, Ints, Texts, code_key
+from demandsheet.data.demand import Demand, Floats, Ints, Texts
 from demandsheet.data.findings import Findings, some
+from demandsheet.data.groups import code_keys, groups_of
 from demandsheet.data.settings import Settings
 from demandsheet.portfolio import matrix
 from demandsheet.portfolio.concentration import measure_concentration
@@ -29,7 +30,7 @@ class Portfolio:
 
 def place_items(demand: Demand, items: pd.DataFrame, settings: Settings, findings: Findings) -> Portfolio:
     """`items` is row for row with `demand`; its Price and Competitor sales are used where it has them."""
-    item_of_row, _ = pd.factorize(_keys(demand.items), sort=True)  # by code, so that row order settles no tie
+    item_of_row = groups_of(demand.items)  # by code, so that row order settles no tie
     codes = demand.items[np.unique(item_of_row, return_index=True)[1]]
     years = choose_years(demand.calendar, settings.fiscal_start)
     prices = _prices(demand, items, settings, findings)
@@ -42,7 +43,7 @@ def place_items(demand: Demand, items: pd.DataFrame, settings: Settings, finding
 
     sales, later, earlier = sold_in(years.current), sold_in(years.later), sold_in(years.earlier)
     categories = _first_given(demand.categories, item_of_row)
-    share = matrix.relative_market_share(sales, _keys(categories), _competitor_sales(items, item_of_row))
+    share = matrix.relative_market_share(sales, code_keys(categories), _competitor_sales(items, item_of_row))
     growth = matrix.market_growth_rate(later, earlier)
     roles = matrix.portfolio_roles(share, growth, settings)
     bands = np.where((later > 0) | (earlier > 0), matrix.growth_bands(growth, settings), "no sales in either span")
@@ -64,10 +65,6 @@ def place_items(demand: Demand, items: pd.DataFrame, settings: Settings, finding
     by_year = np.column_stack([sold_in(year) for year in years.reported])
     top_shares, recurring = measure_concentration(codes, by_year, [str(year) for year in years.reported])
     return Portfolio(pd.DataFrame(table), top_shares, recurring, basis, roles[item_of_row])
-
-
-def _keys(codes: Texts) -> Texts:
-    return np.array([code_key(code) for code in codes], dtype=object)
 
 
 def _first_given(categories: Texts, item_of_row: Ints) -> Texts:
