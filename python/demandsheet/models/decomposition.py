@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from demandsheet.data.demand import Floats, Ints
+from demandsheet.data.demand import Floats, Ints, Mask
 from demandsheet.models.contract import Histories, Model, Prediction, Schedule, kernel
 from demandsheet.models.recursions import ADDITIVE, MULTIPLICATIVE, NO_SEASON, classical_indices, fit_line
 from demandsheet.models.smoothing import FORM_NAMES, scale_history
-from demandsheet.models.theta import is_seasonal
 
 TREND_PERIODS = {"day": 91, "week": 104, "month": 36, "quarter": 12}  # the latest, through which the line is drawn
 FEWEST_KNOWN = 4
@@ -33,7 +32,7 @@ class Seasons:
 
 
 @kernel
-def _measure_seasons(values: Floats, slots: Ints, tested: bool, forms: Ints, factors: Floats, offsets: Floats) -> None:
+def _measure_seasons(values: Floats, slots: Ints, wanted: Mask, forms: Ints, factors: Floats, offsets: Floats) -> None:
     season = factors.shape[1]
     for item in range(len(values)):
         history, first, mean = scale_history(values[item, : len(slots)])
@@ -41,7 +40,7 @@ def _measure_seasons(values: Floats, slots: Ints, tested: bool, forms: Ints, fac
         for value in history:
             count += not np.isnan(value)
             positive &= not value <= 1e-6
-        if count >= 2 * season and (not tested or (mean > 0 and is_seasonal(history, season))):
+        if count >= 2 * season and wanted[item]:
             forms[item] = MULTIPLICATIVE if positive else ADDITIVE
             indices = classical_indices(history, slots[first:], season, forms[item])
             for slot in range(season):
@@ -51,15 +50,15 @@ def _measure_seasons(values: Floats, slots: Ints, tested: bool, forms: Ints, fac
                     offsets[item, slot] = mean * indices[slot]
 
 
-def measure_seasons(values: Floats, window: int, season: int, tested: bool = False) -> Seasons:
+def measure_seasons(values: Floats, window: int, season: int, only: Mask | None = None) -> Seasons:
     """From the first `window` periods: multiplicative, additive for a history with zeros, none under two seasons.
 
-    `tested` keeps only a pattern that is significant.
+    `only` marks the items to measure, where the others are to be taken as having no season.
     """
     shape = (len(values), season)
     seasons = Seasons(np.full(len(values), NO_SEASON), np.ones(shape), np.zeros(shape))
-    slots = np.arange(window) % season
-    _measure_seasons(np.ascontiguousarray(values), slots, tested, seasons.forms, seasons.factors, seasons.offsets)
+    slots, wanted = np.arange(window) % season, np.ones(len(values), dtype=bool) if only is None else only
+    _measure_seasons(np.ascontiguousarray(values), slots, wanted, seasons.forms, seasons.factors, seasons.offsets)
     return seasons
 
 

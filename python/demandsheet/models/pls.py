@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from demandsheet.data.demand import Floats, Ints, Mask
-from demandsheet.models.arima.model import forecast_arima
+from demandsheet.models.arima.model import forecast_arima, has_season
 from demandsheet.models.contract import Histories, Model, Prediction, Schedule
 from demandsheet.models.decomposition import Decomposition, measure_seasons
 from demandsheet.models.smoothing import FORM_NAMES, HoltWinters
@@ -17,21 +17,22 @@ ORIGINS = {"day": 56, "week": 39, "month": 24, "quarter": 12}  # the most that t
 STEPS = 3  # forecast from each of them
 FEWEST_ORIGINS = 8
 FOLDS = 4
-CLEAR_GAIN = 0.8  # the share of the cross-validated squared error that a further component must get below
+CLEAR_GAIN = 0.5  # the share of the cross-validated squared error that a further component must get below
 
 
 class Arma(Model):
     """ARMA on the history, seasonally adjusted and differenced where the tests call for it."""
 
     def predict(self, histories: Histories, schedule: Schedule) -> Prediction:
-        means = []
+        means, season = [], histories.calendar.season
         for window in np.unique(schedule.fits):
             own = schedule.fits == window
             part = Schedule(schedule.origins[own], schedule.fits[own], schedule.horizon)
-            seasons = measure_seasons(histories.values, window, histories.calendar.season, tested=True)
+            seasonal = np.array([has_season(history[:window], season) for history in histories.values], dtype=bool)
+            seasons = measure_seasons(histories.values, window, season, seasonal)
             adjusted = forecast_arima(seasons.removed(histories.values), 1, part, tested=False)
             means.append(seasons.restored(adjusted.mean, part.origins))
-        return Prediction(np.concatenate(means, axis=1), {"Season form": FORM_NAMES[seasons.forms]})
+        return Prediction(np.concatenate(means, axis=1))
 
 
 MEMBERS = {"ARMA": Arma(), "Holt-Winters": HoltWinters(), "Decomposition": Decomposition()}

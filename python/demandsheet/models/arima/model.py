@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from demandsheet.data.demand import Floats
 from demandsheet.models.arima import statistics
 from demandsheet.models.arima.fit import Fit
-from demandsheet.models.arima.search import choose_differences, search
+from demandsheet.models.arima.search import SIGNIFICANCE, choose_differences, search
 from demandsheet.models.contract import Histories, Model, Prediction, Schedule
 
 FEWEST_KNOWN = 4
@@ -55,6 +55,13 @@ def _bridge_gaps(values: Floats, season: int) -> Floats:
         sums, counts = np.bincount(slots, values[known], season), np.bincount(slots, minlength=season)
         usual = (sums / np.maximum(counts, 1))[time % season]
     return np.interp(time, known, (values - usual)[known]) + usual
+
+
+def has_season(history: Floats, season: int) -> bool:
+    known = np.flatnonzero(np.isfinite(history))[-LONGEST:]
+    if len(known) < 2 * season:
+        return False
+    return statistics.seasonality(_bridge_gaps(history[known[0] :], season), season).p_value < SIGNIFICANCE
 
 
 def _estimate(history: Floats, season: int) -> _Estimate | None:

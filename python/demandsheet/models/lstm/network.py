@@ -1,6 +1,7 @@
 """Many independent LSTMs as one TensorFlow graph: every tensor's first axis is the item.
 
 `inputs` are item × lag × signal × window. `weights` are item × WEIGHTS: the gates' matrix, then the output layer.
+The outputs, item × shape × window, say how much of each of `shapes`, item × shape × step × window, makes the forecast.
 """
 
 import os
@@ -16,15 +17,16 @@ from demandsheet.models.recursions import Singles
 LAGS = 12
 SIGNALS = 2
 UNITS = 8
+SHAPES = 3
 GATE_SHAPE = (4 * UNITS, UNITS + SIGNALS + 1)  # input, forget, candidate, output; by state, signals and bias
 GATE_WEIGHTS = GATE_SHAPE[0] * GATE_SHAPE[1]
-WEIGHTS = GATE_WEIGHTS + UNITS + 1
+WEIGHTS = GATE_WEIGHTS + SHAPES * (UNITS + 1)
 
 SEED = 0
 LEARNING_RATE = 0.03
 MOMENTUM, SMOOTHING, EPSILON = 0.9, 0.999, 1e-7  # Adam's usual ones
-MOST_EPOCHS = 80
-PATIENCE = 15
+MOST_EPOCHS = 60
+PATIENCE = 8
 BLOCK = 48  # items in one call: enough to spread its overhead, few enough to stay in the processor's cache
 LANES = 16
 
@@ -50,18 +52,19 @@ def _graphs() -> _Graphs:
             admit, keep, candidate, reveal = (gate @ seen for gate in by_gate)
             cell = tf.sigmoid(keep) * cell + tf.sigmoid(admit) * tf.tanh(candidate)
             state = tf.sigmoid(reveal) * tf.tanh(cell)
-        return (weights[:, None, GATE_WEIGHTS:] @ tf.concat([state, ones], axis=1))[:, 0]
+        return tf.reshape(weights[:, GATE_WEIGHTS:], (-1, SHAPES, UNITS + 1)) @ tf.concat([state, ones], axis=1)
 
-    def gradients(weights: Any, inputs: Any, targets: Any, shares: Any) -> Any:
-        squares = tf.square(outputs(weights, inputs) - targets)
+    def gradients(weights: Any, inputs: Any, shapes: Any, targets: Any, shares: Any) -> Any:
+        amounts = tf.unstack(outputs(weights, inputs)[:, :, None], axis=1)
+        squares = tf.square(sum(map(tf.multiply, amounts, tf.unstack(shapes, axis=1))) - targets)
         # No weight is shared, so the gradient of the summed losses is each item's own.
         return tf.gradients(tf.reduce_sum(squares * shares), weights)[0], squares
 
     network = [tf.TensorSpec((None, WEIGHTS)), tf.TensorSpec((None, LAGS, SIGNALS, None))]
-    per_window = tf.TensorSpec((None, None))
+    shaped, per_step = tf.TensorSpec((None, SHAPES, None, None)), tf.TensorSpec((None, None, None))
     return _Graphs(
         tf.function(outputs, input_signature=network, autograph=False),
-        tf.function(gradients, input_signature=[*network, per_window, per_window], autograph=False),
+        tf.function(gradients, input_signature=[*network, shaped, per_step, per_step], autograph=False),
     )
 
 
@@ -81,30 +84,31 @@ def first_weights() -> Singles:
     limit = np.sqrt(6 / sum(GATE_SHAPE))
     gates = np.random.default_rng(SEED).uniform(-limit, limit, GATE_SHAPE)
     gates[:, -1] = np.repeat([0, 1, 0, 0], UNITS)
-    return np.concatenate([gates.ravel(), np.zeros(UNITS + 1)]).astype(np.float32)
+    return np.concatenate([gates.ravel(), np.zeros(WEIGHTS - GATE_WEIGHTS)]).astype(np.float32)
 
 
 def run(weights: Singles, inputs: np.ndarray) -> Singles:
-    """item × window."""
+    """item × shape × window."""
     padded = _padded(inputs)
-    outputs = np.empty((len(weights), padded.shape[-1]), np.float32)
+    outputs = np.empty((len(weights), SHAPES, padded.shape[-1]), np.float32)
     for block in _blocks(np.arange(len(weights))):
         outputs[block] = _graphs().outputs(weights[block], padded[block])
-    return outputs[:, : inputs.shape[-1]]
+    return outputs[..., : inputs.shape[-1]]
 
 
-def train(inputs: np.ndarray, targets: np.ndarray, training: Mask, held_out: Mask) -> Singles:
-    """Adam on each item's `training` windows, until its error on those `held_out` stops falling. The best weights."""
-    inputs, targets = _padded(inputs), _padded(targets)
-    shares, watched = _padded(training / np.maximum(training.sum(axis=1, keepdims=True), 1)), _padded(held_out)
+def train(inputs: np.ndarray, shapes: np.ndarray, targets: np.ndarray, training: Mask, held_out: Mask) -> Singles:
+    """Adam on each item's `training` targets, until its error on those `held_out` stops falling. The best weights."""
+    inputs, shapes, targets = _padded(inputs), _padded(shapes), _padded(targets)
+    shares, watched = _padded(training / np.maximum(training.sum(axis=(1, 2), keepdims=True), 1)), _padded(held_out)
     weights = np.tile(first_weights(), (len(inputs), 1))
     best, momentum, energy = weights.copy(), np.zeros_like(weights), np.zeros_like(weights)
     lowest, best_epoch = np.full(len(inputs), np.inf), np.ones(len(inputs), dtype=np.int64)
+    teachable = training.any(axis=(1, 2))
     for epoch in range(1, MOST_EPOCHS + 1):
-        for block in _blocks(np.flatnonzero(training.any(axis=1) & (epoch <= best_epoch + PATIENCE))):
-            tensors = _graphs().gradients(weights[block], inputs[block], targets[block], shares[block])
+        for block in _blocks(np.flatnonzero(teachable & (epoch <= best_epoch + PATIENCE))):
+            tensors = _graphs().gradients(weights[block], inputs[block], shapes[block], targets[block], shares[block])
             gradient, squares = (tensor.numpy() for tensor in tensors)
-            loss = (squares * watched[block]).sum(axis=1)
+            loss = (squares * watched[block]).sum(axis=(1, 2))
             improved = block[loss < lowest[block]]
             best[improved], best_epoch[improved] = weights[improved], epoch
             lowest[block] = np.minimum(lowest[block], loss)
