@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from demandsheet.data.calendar import Calendar
 from demandsheet.data.demand import Demand, Floats, Ints
 from demandsheet.data.findings import Findings, some
+from demandsheet.data.groups import code_keys, group_sums
 from demandsheet.data.tables import Table
 from demandsheet.evaluation.metrics import ratio
-from demandsheet.planning.scopes import UNMATCHED, Scopes, code_keys, group_sums, share_out
+from demandsheet.planning.scopes import UNMATCHED, Scopes, share_out
 from demandsheet.planning.snapshot import Snapshot, positions
 
 Days = NDArray[np.datetime64]
@@ -91,10 +92,11 @@ def _warn(budget: Table, faulty: NDArray[np.bool_], fault: str, findings: Findin
 
 
 def summary_table(
-    snapshot: Snapshot, sold: Demand, items: pd.DataFrame, budget: Floats, fiscal_start: int, findings: Findings
+    snapshot: Snapshot, sold: Demand, items: pd.DataFrame, budget: Floats | None, fiscal_start: int, findings: Findings
 ) -> pd.DataFrame:
     """Units, Revenue and Margin are the plan's alone, so each view and span adds up to the Forecast sheet."""
     months = Months.covering(sold.calendar, snapshot.calendar, fiscal_start)
+    budget = np.full((len(items), months.calendar.length), np.nan) if budget is None else budget
     measures = _monthly_measures(snapshot, sold, items, budget, months)
     names = {"Category": snapshot.categories, "Branch": snapshot.branches}
     blocks = []

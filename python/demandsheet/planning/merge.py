@@ -11,11 +11,11 @@ import pandas as pd
 
 from demandsheet.data.errors import InputError, Place
 from demandsheet.data.findings import Findings, some
+from demandsheet.data.groups import code_keys
 from demandsheet.data.settings import Settings
 from demandsheet.planning.override_sheet import OverrideSheet, cell_keys
 from demandsheet.planning.overrides import apply_overrides, describe
 from demandsheet.planning.record import NOTES, Record, read_record
-from demandsheet.planning.scopes import code_keys
 from demandsheet.planning.snapshot import differs, label, pick, positions, row_keys
 from demandsheet.planning.typed import read_typed
 from demandsheet.planning.wide import period_headings

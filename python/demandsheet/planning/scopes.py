@@ -4,26 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
-from demandsheet.data.demand import Floats, Ints, Mask, Texts, code_key
+from demandsheet.data.demand import Demand, Floats, Ints, Mask, Texts
+from demandsheet.data.groups import code_keys, group_sums
 from demandsheet.planning.snapshot import Snapshot, differs, pick, positions
 
 # From the narrowest to the widest: a wider entry is shared out around what narrower ones have fixed.
 SCOPES = (("Item", "Branch"), ("Item",), ("Category", "Branch"), ("Category",), ("Branch",), ())
 UNMATCHED = -1
-
-
-def code_keys(codes: ArrayLike) -> Texts:
-    rows, distinct = pd.factorize(np.asarray(codes, dtype=object))
-    return np.array([code_key(code) for code in distinct], dtype=object)[rows]
-
-
-def group_sums(values: Floats, groups: Ints, count: int) -> Floats:
-    """The sum of the rows of `values` in each of `count` groups."""
-    width = values.shape[1]
-    cells = (groups[:, None] * width + np.arange(width)).ravel()
-    return np.bincount(cells, values.ravel(), count * width).reshape(count, width).astype(np.float64)
 
 
 @dataclass(frozen=True)
@@ -35,7 +23,7 @@ class Scopes:
     members: dict[int, Ints]  # per scope in use: each plan row's group
 
     @classmethod
-    def match(cls, entries: pd.DataFrame, snapshot: Snapshot) -> "Scopes":
+    def match(cls, entries: pd.DataFrame, snapshot: Snapshot | Demand) -> "Scopes":
         """A blank Branch means every branch, unless the item is planned without one."""
         named = {column: code_keys(entries[column]) for column in ("Item", "Category", "Branch")}
         planned = {"Item": snapshot.items, "Category": snapshot.categories, "Branch": snapshot.branches}
