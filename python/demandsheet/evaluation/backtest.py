@@ -1,5 +1,7 @@
 """Running one model on a panel, at past origins and at the end."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from demandsheet.data.calendar import Calendar
@@ -9,14 +11,15 @@ from demandsheet.evaluation.chunks import over_chunks, sample_rows
 from demandsheet.models.contract import Histories, Model, Prediction, Schedule
 from demandsheet.models.registry import load_model
 
-ORIGINS = 12
-SPACING = {"day": 9, "week": 2, "month": 1, "quarter": 1}  # days: not a multiple of 7, so that all weekdays are met
+ORIGINS = 10
+REACH = {"day": 84, "week": 26, "month": 18, "quarter": 8}  # how far back they go, at the least
+LARGEST_SHARE = 0.4  # of the history, so that the earliest origin still has most of it to learn from
 
 
 def rolling_schedule(calendar: Calendar, horizon: int) -> Schedule:
-    """Past origins, none before half the history, and last the end of the history. Costly models fit twice."""
-    past = calendar.length - 1 - SPACING[calendar.period] * np.arange(ORIGINS)[::-1]
-    past = past[past >= max(calendar.length // 2, 1)]
+    """Past origins, evenly spread, and last the end of the history. Costly models fit twice."""
+    reach = min(max(REACH[calendar.period], 1.5 * horizon), round(LARGEST_SHARE * calendar.length))
+    past = np.unique(calendar.length - np.linspace(1, reach, ORIGINS if reach else 0).round().astype(np.int64))
     fits = np.repeat(past[:1], len(past))
     return Schedule(np.append(past, calendar.length), np.append(fits, calendar.length), horizon)
 
@@ -45,11 +48,11 @@ def predict(model: Model, demand: Demand, treatment: str, schedule: Schedule) ->
             own = schedule.fits == window
             part = Schedule(schedule.origins[own], schedule.fits[own], schedule.horizon)
             runs.append(model.predict(histories_of(demand, fill_with_mean(values, gaps, window)), part))
-        raw = Prediction(np.concatenate([run.mean for run in runs], axis=1), runs[-1].details)
+        raw = replace(runs[-1], mean=np.concatenate([run.mean for run in runs], axis=1))
     else:
         raw = model.predict(histories_of(demand, values), schedule)
     sound = np.isfinite(raw.mean).all(axis=2, keepdims=True)
-    return Prediction(np.where(sound, np.maximum(raw.mean, 0), np.nan), raw.details)
+    return replace(raw, mean=np.where(sound, np.maximum(raw.mean, 0), np.nan))
 
 
 def run_model(name: str, demand: Demand, treatment: str, schedule: Schedule, settings: Settings) -> Prediction:

@@ -8,14 +8,12 @@ import pandas as pd
 from demandsheet.data.demand import Demand, Texts
 from demandsheet.data.progress import report
 from demandsheet.data.settings import Settings
-from demandsheet.evaluation import metrics
+from demandsheet.evaluation.assessment import assess
 from demandsheet.evaluation.backtest import following, learn_model, predict, rolling_schedule
 from demandsheet.evaluation.chunks import over_chunks, sample_rows
-from demandsheet.evaluation.classes import demand_classes
-from demandsheet.evaluation.correction import correction_factor
-from demandsheet.evaluation.intervals import prediction_range
+from demandsheet.evaluation.intervals import limits_from_quantiles
 from demandsheet.evaluation.results import Backtest, Forecast
-from demandsheet.models.contract import Model, Schedule
+from demandsheet.models.contract import QUANTILES, Model, Schedule
 from demandsheet.models.registry import load_model
 
 SUBSTITUTE = "moving_average"
@@ -40,11 +38,14 @@ class Forecaster:
     def forecast(self, demand: Demand, names: Texts, treatments: Texts) -> Forecast:
         schedule = self.schedule
         paths = np.empty((len(demand), len(schedule.origins), schedule.horizon))
+        quantiles = np.full((len(demand), schedule.horizon, len(QUANTILES)), np.nan)
         details = []
         for (name, treatment), model in self.models.items():
             if len(rows := np.flatnonzero((names == name) & (treatments == treatment))):
                 prediction = predict(model, demand.take(rows), treatment, schedule)
                 paths[rows] = prediction.mean
+                if prediction.quantiles is not None:
+                    quantiles[rows] = prediction.quantiles
                 details.append(pd.DataFrame(prediction.details, index=rows))
 
         failed = np.isnan(paths[:, -1, 0])
@@ -56,29 +57,10 @@ class Forecaster:
 
         history, past = demand.history(), schedule.origins[:-1]
         backtest = Backtest(past, paths[:, :-1], following(history, past, schedule.horizon))
-        actual, forecast = (values.reshape(len(demand), -1) for values in (backtest.actuals, backtest.forecasts))
-        naive = predict(load_model("naive"), demand, "auto", schedule).mean[:, :-1].reshape(len(demand), -1)
-        naive = np.where(np.isnan(forecast), np.nan, naive)
-        wd = metrics.wd(actual, forecast)
-        factor = correction_factor(wd, self.settings.correction)
-        summary = pd.DataFrame(
-            {
-                "Model": np.where(failed, SUBSTITUTE, names),
-                "Treatment": treatments,
-                "Demand class": demand_classes(history),
-                "Missing periods": demand.missing.sum(axis=1),
-                "MAPE": metrics.mape(actual, forecast),
-                "MAPE skipped": metrics.mape_skipped(actual, forecast),
-                "MASE": metrics.mase(actual, forecast, history[:, : schedule.origins[0]]),
-                "WMAPE": metrics.wmape(actual, forecast),
-                "WD": wd,
-                "Gain over naive": 1 - metrics.ratio(metrics.rmse(actual, forecast), metrics.rmse(actual, naive)),
-                "Correction": factor,
-                "Remark": remarks,
-            }
-        )
-        low, high = prediction_range(mean, backtest, self.settings.level)
-        return Forecast(demand, mean, low, high, mean * factor[:, None], backtest, summary.join(pd.concat(details)))
+        quantiles[failed] = np.nan
+        limits = limits_from_quantiles(quantiles, self.settings.level, history)
+        about = pd.DataFrame({"Model": np.where(failed, SUBSTITUTE, names), "Treatment": treatments, "Remark": remarks})
+        return assess(demand, mean, backtest, self.settings, about.join(pd.concat(details)), limits)
 
 
 def forecast_demand(

@@ -1,5 +1,5 @@
-"""The default model: a blend of unlike forecasts."""
+"""The default model: unlike forecasts, blended by a small network that also gives their range."""
 
-from demandsheet.models.smoothing import Ets as Auto
+from demandsheet.models.auto.model import Auto
 
 __all__ = ["Auto"]

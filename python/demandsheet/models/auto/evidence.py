@@ -1,0 +1,74 @@
+"""All that the gate knows of a batch of items at one origin."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from demandsheet.data.demand import Floats
+from demandsheet.models.auto.cycles import PACES
+from demandsheet.models.auto.members import (
+    ANCHOR,
+    INDEX,
+    LEVELS,
+    SEASONALS,
+    SMALL,
+    TERMS,
+    TRAITS,
+    TRENDS,
+    UNIT,
+    run_members,
+)
+from demandsheet.models.auto.seasons import CYCLE_TRAITS, SharedSeason, Window, find_seasons
+from demandsheet.models.contract import Histories
+from demandsheet.models.recursions import Singles
+
+ITEM_INPUTS = TRAITS + 2 * CYCLE_TRAITS + len(PACES)
+STEP_INPUTS = TERMS + 4
+FARTHEST = 6  # in usual horizons; the gate treats later steps alike
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Quantities are in units of each item's `scales`."""
+
+    item_inputs: Singles  # item × input
+    step_inputs: Singles  # item × step × input
+    terms: Singles  # item × step × term, in `units` from the anchor
+    anchors: Singles  # item × step
+    units: Singles  # item × step: the error to be expected
+    naive_errors: Singles
+    scales: Floats  # 0 for an item that never sold, NaN for one with no known period
+    shared: tuple[SharedSeason, ...]
+
+
+def gather(histories: Histories, origin: int, horizon: int, shared: tuple[SharedSeason, ...] | None) -> Evidence:
+    """Only the periods before `origin` are read. Without `shared`, the batch's own shared seasons are learned."""
+    period = histories.calendar.period
+    pace = PACES[period]
+    window = Window.before(histories.values, origin, pace)
+    seasons = find_seasons(window, histories.categories, pace, horizon, shared)
+    main = pace.cycles[0]
+    terms, frames, traits, naive_errors = run_members(
+        window.values,
+        window.starts,
+        window.scales,
+        seasons.indices,
+        main.slots(window.values.shape[1], horizon),
+        main.size,
+        pace.level_window,
+        pace.span,
+        pace.year,
+        (LEVELS, TRENDS, SEASONALS),
+    )
+    kind = np.tile(np.array([name == period for name in PACES], dtype=np.float32), (len(histories), 1))
+    anchors, units = frames[..., ANCHOR], np.maximum(frames[..., UNIT], np.float32(SMALL / 10))
+
+    steps = np.minimum(np.arange(1, horizon + 1), FARTHEST * pace.horizon)
+    inputs = np.empty((len(histories), horizon, STEP_INPUTS), np.float32)
+    inputs[..., :TERMS] = terms / (np.float32(0.7) + np.abs(terms) / 4)
+    inputs[..., TERMS] = np.log(steps / pace.span) + 1
+    inputs[..., TERMS + 1] = 2 / steps
+    inputs[..., TERMS + 2] = 2 * np.log(frames[..., INDEX] * np.float32(0.9) + np.float32(0.1))
+    inputs[..., TERMS + 3] = 3 / (1 + anchors / units) - 1
+    item_inputs = np.hstack([traits, seasons.traits, kind])
+    return Evidence(item_inputs, inputs, terms, anchors, units, naive_errors, window.scales, seasons.shared)

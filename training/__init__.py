@@ -1,0 +1,1 @@
+"""Regenerates the gate that `auto` starts from. Nothing here reads real data."""

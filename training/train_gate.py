@@ -1,0 +1,51 @@
+"""Train the gate that ships in the package, on generated catalogues alone: `python -m training.train_gate`."""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+
+from demandsheet.models import auto
+from demandsheet.models.auto.cycles import PACES
+from demandsheet.models.auto.evidence import FARTHEST, ITEM_INPUTS, STEP_INPUTS, gather
+from demandsheet.models.auto.gate import PRIOR_FILE, Gate
+from demandsheet.models.auto.lessons import STEPS, Lessons, train
+from demandsheet.models.auto.seasons import SharedSeason
+from training.catalogues import Maker, history_length
+
+PERIOD_SHARES = {"day": 0.15, "week": 0.27, "month": 0.48, "quarter": 0.1}
+WIDTHS = (96, 48)
+
+
+def generated_lessons(seed: int) -> Lessons:
+    """From one catalogue, whose items are forecast together or, a third of the time, each alone."""
+    random = np.random.default_rng(seed)
+    period = str(random.choice(list(PERIOD_SHARES), p=list(PERIOD_SHARES.values())))
+    pace = PACES[period]
+    known = history_length(random, period)
+    horizon = pace.horizon * int(random.choice([1, 2, FARTHEST], p=[0.75, 0.18, 0.07]))
+    alone = random.random() < 0.33
+    count = 40 if alone else int(random.choice([6, 15, 40, 80, 250], p=[0.15, 0.2, 0.35, 0.22, 0.08]))
+    histories = Maker(random, period, count, known + horizon).histories()
+    evidence = gather(histories, known, horizon, tuple(map(SharedSeason.none, pace.cycles)) if alone else None)
+    lessons = Lessons.of(evidence, histories.values[:, known:], random.integers(horizon, size=(count, STEPS)))
+    return lessons.take(np.arange(min(len(lessons), 40)))
+
+
+def train_prior(catalogues: int, updates: int) -> Gate:
+    lessons = Lessons.join([generated_lessons(seed) for seed in range(catalogues)])
+    untrained = Gate.untrained(ITEM_INPUTS, STEP_INPUTS, WIDTHS, seed=0)
+    return train(untrained, lessons, updates, batch=256, rate=3e-3, decay=0.05)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--catalogues", type=int, default=8_000)
+    parser.add_argument("--updates", type=int, default=12_000)
+    parser.add_argument("--output", type=Path, default=Path(auto.__file__).with_name(PRIOR_FILE))
+    arguments = parser.parse_args()
+    np.savez(arguments.output, *train_prior(arguments.catalogues, arguments.updates).weights)
+
+
+if __name__ == "__main__":
+    main()
