@@ -10,10 +10,20 @@ from demandsheet.data.findings import Findings
 from demandsheet.data.sales import Sales
 from demandsheet.data.settings import Settings
 from demandsheet.data.tables import Table, align_items
+from demandsheet.evaluation.assessment import assess
 from demandsheet.evaluation.forecaster import forecast_demand
+from demandsheet.evaluation.intervals import Limits
 from demandsheet.evaluation.results import Forecast
 from demandsheet.models.registry import PICKERS, check_model
+from demandsheet.planning.events.cleaning import take_out
+from demandsheet.planning.events.listing import Kind, list_events
+from demandsheet.planning.events.promotions import Promotions
+from demandsheet.planning.lifecycle.launches import with_new_items
+from demandsheet.planning.lifecycle.lifespan import find_lifespans
+from demandsheet.planning.lifecycle.succession import link_items
+from demandsheet.planning.pooling import pool_branches
 from demandsheet.planning.remarks import Remarks, remark_on_histories, remark_on_substitutes
+from demandsheet.planning.scaling import Scaling
 
 
 @dataclass(frozen=True)
@@ -30,11 +40,31 @@ def forecast_sales(
 ) -> Outlook:
     check_model(settings.model)
     _check_models(items)
+    if items is not None:
+        sales = with_new_items(sales, items.frame)
     frame = align_items(items, sales, findings)
-    sold = replace(sales.demand, categories=frame["Category"].to_numpy(dtype=object))
-    remarks = Remarks(sold, findings)
-    forecast = _forecast_by_model(sold, frame, settings, remarks)
-    remark_on_histories(sold, np.zeros(len(sold), dtype=bool), remarks)
+    remarks = Remarks(sales.demand, findings)
+    succession = link_items(sales.demand, frame, remarks)
+    categories = succession.inherited(frame["Category"].to_numpy(dtype=object), only_blanks=True)
+    if succession.links:
+        frame = frame.assign(Category=categories)
+    sold = replace(sales.demand, categories=categories)
+    lifespans = find_lifespans(sold, frame, succession, remarks)
+
+    cleaned, promotions = sold, None
+    if (listed := list_events(sold, events, sales.events, findings)) is not None:
+        cleaned = take_out(sold, listed, remarks)
+        if len(promoted := listed[listed["Kind"] == Kind.PROMOTION]):
+            promotions = Promotions(cleaned, promoted, succession.inherited(sold.items), settings, remarks)
+    history = succession.hand_over(cleaned)
+    baseline = history if promotions is None else succession.hand_over(promotions.baseline())
+
+    forecast = _forecast_by_model(baseline, frame, settings, remarks)
+    if promotions is not None:
+        forecast = _with_promotions(forecast, promotions, history, settings)
+    if lifespans is not None:
+        forecast = Scaling.exactly(lifespans.factors(forecast)).applied(forecast, settings.level)
+    remark_on_histories(history, np.zeros(len(sold), dtype=bool) if lifespans is None else lifespans.ending, remarks)
     return Outlook(remarks.written_into(forecast), frame, sold)
 
 
@@ -74,4 +104,13 @@ def _forecast_by_model(demand: Demand, items: pd.DataFrame, settings: Settings, 
         remarks.add(picks.remarks != "", picks.remarks[picks.remarks != ""])
     forecast = forecast_demand(demand, settings, names, treatments)
     remark_on_substitutes(names, forecast, remarks)
-    return forecast
+    return pool_branches(forecast, names == "auto", settings, remarks)
+
+
+def _with_promotions(ordinary: Forecast, promotions: Promotions, history: Demand, settings: Settings) -> Forecast:
+    """The errors and the correction come from a backtest with its promotions in; the range from one without them,
+    widened where a promotion lies ahead."""
+    backtest = promotions.replayed(ordinary.backtest, ordinary.demand, history)
+    report = ordinary.report.assign(**promotions.report())
+    assessed = assess(history, ordinary.mean, backtest, settings, report, Limits(ordinary.low, ordinary.high))
+    return promotions.ahead().applied(assessed, settings.level)

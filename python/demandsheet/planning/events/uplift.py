@@ -1,0 +1,130 @@
+"""Learning what promotions add: sales = ordinary sales × (1 + share of the period × (e^(traits · effects) − 1)).
+
+The effects are fitted to all items, then to each category, item and branch in turn. Each is drawn toward the level
+above it, by as much as its own promotions are few and noisy and the groups are seen to be alike.
+"""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from demandsheet.data.demand import Floats, Ints, Mask
+
+STEPS = 6
+LARGEST_STEP = 1.0
+# How far, as a variance of log uplift, groups may differ: the candidates, and what is expected before any are seen.
+SPREADS = np.geomspace(0.02, 1.5, 14) ** 2
+USUAL_SPREAD = 0.3**2
+USUAL_SCATTER = 0.2**2  # the same for two promotions of one item
+FIRST_SPREAD = 25.0  # of all items' uplift around none: next to no assumption
+SCATTER_PRIOR = 6.0  # the number of an item's promoted periods at which its own scatter counts half
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One entry per past promoted period that has something to be measured against."""
+
+    rows: Ints
+    periods: Ints
+    share: Floats
+    traits: Floats  # entry × trait; the first trait is 1
+    sold: Floats
+    ordinary: Floats
+    size: Floats  # above 0 and steadier than `ordinary`, so that a chance lull does not inflate an uplift
+    noise: Floats
+
+    def take(self, chosen: Mask) -> "Evidence":
+        return Evidence(*(getattr(self, each.name)[chosen] for each in fields(self)))
+
+
+@dataclass(frozen=True)
+class Uplifts:
+    effects: Floats  # row × trait
+    scatter: Floats  # per row, the relative variance of one promotion's sales beyond the ordinary noise
+    doubt: Floats  # per row, the variance of the learned log uplift
+    lowest: Floats  # per trait, the range seen, beyond which nothing is extrapolated
+    highest: Floats
+
+    def of(self, rows: Ints, traits: Floats) -> Floats:
+        """The uplift over a whole period: 0.5 is half as much again."""
+        return np.expm1(np.einsum("ck,ck->c", traits.clip(self.lowest, self.highest), self.effects[rows]))
+
+
+def learn_uplifts(evidence: Evidence, levels: list[Ints], leeway: Floats) -> Uplifts:
+    """`levels` gives each row's group, from wide to narrow. `leeway` is how much each trait's effect may vary."""
+    count = len(levels[0])
+    effects, doubt = np.zeros((count, len(leeway))), np.zeros(count)
+    scatter = USUAL_SCATTER
+    for _ in range(2):  # the scatter weighs the evidence, and is itself known only after a fit
+        effects, doubt, fitted = np.zeros_like(effects), np.zeros(count), 0.0
+        for depth, groups in enumerate([np.zeros(count, dtype=np.int64), *_distinct(levels)]):
+            fit = _fit_level(evidence, effects, groups, leeway, scatter, is_top=depth == 0)
+            effects = effects + fit.shifts[groups]
+            # What a group's own promotions settle, they also settle of the doubt handed down to it.
+            doubt = (fit.spread + doubt * fit.unsettled[groups]) * fit.unsettled[groups]
+            fitted += fit.freedom
+        residual, promoted, _ = _residuals(evidence, effects[evidence.rows])
+        # Noisy items say little about the scatter of promotions, so they count for less.
+        weight = (scatter / (scatter + evidence.noise)) ** 2
+        spare = max(1 - fitted / len(residual), 1 / (len(residual) + 1))
+        excess = weight * (residual**2 - spare * evidence.noise)
+        exposure = weight * spare * promoted**2
+        scatter = (max(excess.sum(), 0) + USUAL_SCATTER / 2) / (exposure.sum() + 1 / 2)
+    own = np.bincount(evidence.rows, excess, count).clip(min=0) + SCATTER_PRIOR * scatter
+    own /= np.bincount(evidence.rows, exposure, count) + SCATTER_PRIOR
+    return Uplifts(effects, own, doubt, evidence.traits.min(axis=0), evidence.traits.max(axis=0))
+
+
+@dataclass(frozen=True)
+class _Level:
+    shifts: Floats  # group × trait: the difference from the level above
+    spread: float
+    unsettled: Floats  # per group, the share of the spread that its evidence leaves open
+    freedom: float  # how many numbers were in effect fitted
+
+
+def _distinct(levels: list[Ints]) -> list[Ints]:
+    """Only the levels that divide the rows further than the one before."""
+    counts = [1] + [groups.max() + 1 for groups in levels]
+    return [groups for groups, count, above in zip(levels, counts[1:], counts, strict=False) if count > above]
+
+
+def _residuals(evidence: Evidence, effects: Floats) -> tuple[Floats, Floats, Floats]:
+    """The relative errors, the share of each period's expected sales that falls in the promotion, and the factor."""
+    within = evidence.share * np.exp(np.einsum("ck,ck->c", evidence.traits, effects).clip(-7, 7))
+    factor = 1 - evidence.share + within
+    return (evidence.sold / factor - evidence.ordinary) / evidence.size, within / factor, factor
+
+
+def _fit_level(
+    evidence: Evidence, above: Floats, groups: Ints, leeway: Floats, scatter: float, *, is_top: bool
+) -> _Level:
+    """Penalised quasi-likelihood by Fisher scoring, which fits means, not medians, and needs no logarithm of 0."""
+    seen, group = np.unique(groups[evidence.rows], return_inverse=True)
+    traits, inherited = evidence.traits, above[evidence.rows]
+    shifts, information = np.zeros((len(seen), len(leeway))), np.empty((len(seen), len(leeway), len(leeway)))
+    spread = FIRST_SPREAD
+    for step in range(STEPS):
+        residual, promoted, _ = _residuals(evidence, inherited + shifts[group])
+        weight = promoted / (evidence.noise + scatter * promoted**2)
+        slope = weight * promoted * evidence.ordinary / evidence.size
+        score = np.column_stack([np.bincount(group, weight * residual * trait) for trait in traits.T])
+        for first, second in zip(*np.triu_indices(len(leeway)), strict=True):
+            total = np.bincount(group, slope * traits[:, first] * traits[:, second])
+            information[:, first, second] = information[:, second, first] = total
+        if step == 0 and not is_top:
+            spread = _likeliest_spread(score[:, 0], information[:, 0, 0])
+        variances = np.append(FIRST_SPREAD, leeway[1:] ** 2) if is_top else spread * leeway**2
+        covariance = np.linalg.inv(information + np.diag(1 / variances))
+        change = np.einsum("gkl,gl->gk", covariance, score - shifts / variances)
+        shifts += change / np.maximum(np.abs(change / leeway).max(axis=1, keepdims=True) / LARGEST_STEP, 1)
+    all_shifts, unsettled = np.zeros((groups.max() + 1, len(leeway))), np.ones(groups.max() + 1)
+    all_shifts[seen], unsettled[seen] = shifts, 1 / (1 + spread * information[:, 0, 0])
+    return _Level(all_shifts, spread, unsettled, float(np.einsum("gkl,gkl", covariance, information)))
+
+
+def _likeliest_spread(score: Floats, information: Floats) -> float:
+    """Empirical Bayes: the spread between groups under which their departures from the level above are likeliest."""
+    spreads = SPREADS[:, None]
+    support = (score**2 / (information + 1 / spreads) - np.log1p(spreads * information)).sum(axis=1)
+    return float(SPREADS[np.argmax(support - np.log(SPREADS / USUAL_SPREAD) ** 2 / 2)])

@@ -1,0 +1,1 @@
+"""Items that come and go: Replaces, Similar to, Start and End."""

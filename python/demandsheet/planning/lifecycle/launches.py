@@ -1,0 +1,72 @@
+"""Rows for the items that Items announces and that have not sold yet."""
+
+import re
+from collections import defaultdict
+from collections.abc import Container
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from demandsheet.data.demand import BY_ROW, Demand, Reading, code_key
+from demandsheet.data.sales import Sales
+
+
+def codes_in(text: str, known: Container[str]) -> list[str]:
+    """The keys of the codes in a cell: one, or several with commas or semicolons between, unless that is a code too."""
+    if code_key(text) in known:
+        return [code_key(text)]
+    return list(dict.fromkeys(code_key(code) for code in re.split("[,;]", text) if code.strip()))
+
+
+def with_new_items(sales: Sales, items: pd.DataFrame) -> Sales:
+    """A new item without a Branch goes to every branch that has the item it replaces or resembles."""
+    announced = items[(items["Replaces"] != "") | (items["Similar to"] != "") | items["Start"].notna()]
+    if announced.empty:
+        return sales
+    demand = sales.demand
+    has_branches = demand.has_branches
+    spelled = {code_key(code): code for code in (*announced["Item"], *demand.items)}
+    spelled_branch = {code_key(code): code for code in (*announced["Branch"], "", *demand.branches)}
+    stocked: dict[str, set[str]] = defaultdict(set)
+    for item, branch in zip(demand.items, demand.branches, strict=True):
+        stocked[code_key(item)].add(code_key(branch))
+
+    waiting: list[tuple[str, str]] = []
+    followers: dict[str, list[str]] = defaultdict(list)
+    for item, branch, replaces, similar in announced[["Item", "Branch", "Replaces", "Similar to"]].to_numpy():
+        if branch or not has_branches:
+            waiting.append((code_key(item), code_key(branch) if has_branches else ""))
+        elif replaces or code_key(item) not in stocked:
+            for source in codes_in(replaces or similar, spelled):
+                followers[source].append(code_key(item))
+    waiting += [(item, branch) for source in followers for item in followers[source] for branch in stocked[source]]
+    new = []
+    while waiting:
+        item, branch = waiting.pop()
+        if item and branch not in stocked[item]:
+            stocked[item].add(branch)
+            new.append((spelled[item], spelled_branch[branch]))
+            waiting += [(follower, branch) for follower in followers[item]]
+    return _extended(sales, np.array(sorted(new), dtype=object)) if new else sales
+
+
+def _extended(sales: Sales, codes: np.ndarray) -> Sales:
+    demand, count = sales.demand, len(codes)
+    shape = (count, demand.calendar.length)
+    unsold = replace(
+        demand,
+        items=codes[:, 0],
+        branches=codes[:, 1],
+        categories=np.full(count, "", dtype=object),
+        quantity=np.zeros(shape),
+        reading=np.full(shape, Reading.ABSENT, dtype=np.uint8),
+        launch=np.full(count, demand.calendar.length),
+        unfinished=np.zeros(count),
+    )
+    joined: Demand = replace(
+        demand, **{name: np.concatenate([getattr(demand, name), getattr(unsold, name)]) for name in BY_ROW}
+    )
+    catalogue = sales.catalogue.reset_index(drop=True).reindex(range(len(joined)))
+    texts = catalogue.select_dtypes(["object", "str"]).columns
+    return replace(sales, demand=joined, catalogue=catalogue.fillna(dict.fromkeys(texts, "")))

@@ -1,0 +1,168 @@
+"""Which rows take over or borrow which others' history."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from graphlib import CycleError, TopologicalSorter
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from demandsheet.data.demand import Demand, Floats, Reading, Texts, code_key
+from demandsheet.data.findings import some
+from demandsheet.evaluation.distribution import whole_units
+from demandsheet.evaluation.metrics import known_mean
+from demandsheet.planning.lifecycle.launches import codes_in
+from demandsheet.planning.remarks import Remarks
+from demandsheet.planning.scaling import kept_whole
+
+
+class Link(NamedTuple):
+    row: int
+    sources: list[int]
+    shares: Floats  # of each source's history
+    replaces: bool  # else the row is only similar, and the sources go on selling
+
+
+@dataclass(frozen=True)
+class Succession:
+    links: list[Link]  # a row's link comes after those of its sources
+
+    def inherited(self, values: Texts, *, only_blanks: bool = False) -> Texts:
+        """`values` with each linked row taking its first source's."""
+        values = values.copy()
+        for link in self.links:
+            if not (only_blanks and values[link.row]):
+                values[link.row] = values[link.sources[0]]
+        return values
+
+    def hand_over(self, demand: Demand) -> Demand:
+        """A successor's history is its own plus its forebears'. A similar item's fills the time before its own."""
+        if not self.links:
+            return demand
+        handed = replace(
+            demand, **{name: getattr(demand, name).copy() for name in ("quantity", "reading", "launch", "unfinished")}
+        )
+        for link in self.links:
+            whole = whole_units(handed.quantity[[link.row, *link.sources]]).all()
+            (_add_forebears if link.replaces else _borrow)(handed, link)
+            if whole:
+                handed.quantity[link.row] = kept_whole(handed.quantity[link.row])
+        return handed
+
+
+def link_items(demand: Demand, items: pd.DataFrame, remarks: Remarks) -> Succession:
+    """`items` is row for row with `demand`. A link that cannot hold is reported and left out."""
+    replaced, similar = (items[heading].to_numpy(dtype=object) for heading in ("Replaces", "Similar to"))
+    if not len(linked := np.flatnonzero((replaced != "") | (similar != ""))):
+        return Succession([])
+    rows_of: dict[str, dict[str, int]] = defaultdict(dict)
+    for row, (item, branch) in enumerate(zip(demand.items, demand.branches, strict=True)):
+        rows_of[code_key(item)][code_key(branch)] = row
+    has_sold = demand.quantity.any(axis=1)
+
+    sources: dict[int, list[int]] = {}
+    unknown = np.zeros(len(demand), dtype=bool)
+    for row in linked.tolist():
+        branch, found = code_key(demand.branches[row]), []
+        for code in codes_in(replaced[row] or similar[row], rows_of):
+            branches = rows_of.get(code, {})
+            unknown[row] |= not branches
+            if branch in branches and (replaced[row] or branches[branch] != row):
+                found.append(branches[branch])
+            elif not replaced[row]:  # a new branch starts from the item's average branch
+                found += [other for _, other in sorted(branches.items()) if other != row and has_sold[other]]
+        if found:
+            sources[row] = found
+    remarks.tell(
+        unknown,
+        "Replaces or Similar to names an unknown item",
+        "Replaces or Similar to in Items names an item that has no sales, for",
+        "No history is taken from it. Check the code.",
+        warning=True,
+    )
+    successors = defaultdict(list)
+    order = _sources_first(sources, remarks)
+    for row in order:
+        for source in sources[row] if replaced[row] else ():
+            successors[source].append(row)
+    shares = {source: _divide(demand, rows) for source, rows in successors.items()}
+    links = [
+        Link(row, sources[row], np.array([shares[source][row] for source in sources[row]]), True)
+        if replaced[row]
+        else Link(row, sources[row], np.full(len(sources[row]), 1 / len(sources[row])), False)
+        for row in order
+    ]
+    _remark_on(links, remarks)
+    return Succession(links)
+
+
+def _sources_first(sources: dict[int, list[int]], remarks: Remarks) -> list[int]:
+    """The linked rows in an order to work in, less those that lead back to themselves."""
+    circular = np.zeros(len(remarks.demand), dtype=bool)
+    while True:
+        graph = {row: before for row, before in sources.items() if not circular[row]}
+        try:
+            order = [row for row in TopologicalSorter(graph).static_order() if row in graph]
+            break
+        except CycleError as fault:
+            circular[fault.args[1]] = True
+    remarks.tell(
+        circular,
+        "Replaces or Similar to goes round in a circle",
+        "Replaces and Similar to in Items lead from these items back to themselves",
+        "Each is forecast from its own sales. Clear the cell of the oldest one.",
+        warning=True,
+    )
+    return order
+
+
+def _divide(demand: Demand, successors: list[int]) -> dict[int, float]:
+    """Successors share a history as they have sold since all of them were on sale, and until then equally."""
+    sold = demand.quantity[successors]
+    since = sold[:, (sold > 0).argmax(axis=1).max() :].sum(axis=1)
+    weights = since if (since > 0).all() else np.ones(len(successors))
+    return dict(zip(successors, weights / weights.sum(), strict=True))
+
+
+def _add_forebears(demand: Demand, link: Link) -> None:
+    rows = [link.row, *link.sources]
+    quantity, reading = demand.quantity[rows], demand.reading[rows]
+    # A gap counts only while that item was the one on sale: an old item is "out of stock" for ever after.
+    sold = quantity > 0
+    on_sale = np.maximum.accumulate(sold[:, ::-1], axis=1)[:, ::-1] & demand.take(np.array(rows)).launched
+    on_sale[0] = np.maximum.accumulate(sold[0])
+    on_sale[1:] |= ~on_sale[0] & ~on_sale[1:].any(axis=0) & np.maximum.accumulate(sold[1:], axis=1)
+    total = np.append(1, link.shares) @ quantity
+    gaps = np.where(on_sale & (reading > Reading.ABSENT), reading, 0).max(axis=0)
+    recorded = (reading == Reading.RECORDED).any(axis=0)
+    demand.reading[link.row] = np.where(gaps > 0, gaps, np.where(recorded, Reading.RECORDED, Reading.ABSENT))
+    demand.quantity[link.row] = total
+    demand.launch[link.row] = demand.launch[rows].min(where=sold.any(axis=1), initial=demand.calendar.length)
+    demand.unfinished[link.row] += link.shares @ demand.unfinished[link.sources]
+
+
+def _borrow(demand: Demand, link: Link) -> None:
+    pattern = known_mean(demand.take(np.array(link.sources)).history().T)
+    own = demand.take(np.array([link.row])).history()[0]
+    first_sale = int(np.append(demand.quantity[link.row] > 0, True).argmax())
+    both = np.flatnonzero(np.isfinite(own + pattern))
+    both = both[both >= first_sale]
+    # The period of the launch is seldom a whole one, so it is used only when it is all there is, and then by half.
+    measured, trust = (both[1:], 1.0) if len(both) > 1 else (both, 0.5)
+    scale = ((own[measured].sum() + 1) / (pattern[measured].sum() + 1)) ** trust
+    demand.quantity[link.row, :first_sale] = np.nan_to_num(pattern[:first_sale]) * scale
+    demand.reading[link.row, :first_sale] = np.where(np.isnan(pattern[:first_sale]), Reading.EXCLUDED, Reading.RECORDED)
+    demand.launch[link.row] = min(first_sale, demand.launch[link.sources].min())
+
+
+def _remark_on(links: list[Link], remarks: Remarks) -> None:
+    demand = remarks.demand
+    for replaces, remark, finding, action in (
+        (True, "Replaces", "These items replace others", "Each is forecast from its forebears' sales and its own."),
+        (False, "Planned from", "These items are similar to others", "Each borrows the history before its first sale."),
+    ):
+        chosen = sorted((link for link in links if link.replaces == replaces), key=lambda link: link.row)
+        texts = [f"{remark} {some(dict.fromkeys(demand.items[link.sources]))}" for link in chosen]
+        rows = np.isin(np.arange(len(demand)), [link.row for link in chosen])
+        remarks.tell(rows, np.array(texts, dtype=object), finding, action)
