@@ -48,6 +48,7 @@ class Demand:
     launch: Ints  # the first period that counts as history
     unfinished: Floats  # units so far in the period after the last
     last_day: np.datetime64  # the last day that the sales cover, an unfinished period included
+    prices: Floats | None = None  # for the models that take them; NaN where an item has none
 
     def __len__(self) -> int:
         return len(self.items)
@@ -83,7 +84,8 @@ class Demand:
         return np.where(usable & self.launched, self.quantity, np.nan)
 
     def take(self, rows: Ints | Mask | slice) -> "Demand":
-        return replace(self, **{name: getattr(self, name)[rows] for name in BY_ROW})
+        prices = None if self.prices is None else self.prices[rows]
+        return replace(self, prices=prices, **{name: getattr(self, name)[rows] for name in BY_ROW})
 
 
 BY_ROW = ("items", "branches", "categories", "quantity", "reading", "launch", "unfinished")

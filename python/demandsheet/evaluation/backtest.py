@@ -31,7 +31,7 @@ def following(values: Floats, origins: np.ndarray, horizon: int) -> Floats:
 
 
 def histories_of(demand: Demand, values: Floats) -> Histories:
-    return Histories(np.ascontiguousarray(values), demand.calendar, demand.keys, demand.categories)
+    return Histories(np.ascontiguousarray(values), demand.calendar, demand.keys, demand.categories, demand.prices)
 
 
 def learn_model(name: str, sample: Demand, treatment: str, schedule: Schedule) -> Model:

@@ -29,12 +29,16 @@ class Histories:
     calendar: Calendar
     keys: Texts
     categories: Texts
+    prices: Floats | None = None  # NaN where an item has none
 
     def __len__(self) -> int:
         return len(self.values)
 
     def take(self, rows: Ints | Mask | slice) -> "Histories":
-        return replace(self, values=self.values[rows], keys=self.keys[rows], categories=self.categories[rows])
+        prices = None if self.prices is None else self.prices[rows]
+        return replace(
+            self, values=self.values[rows], keys=self.keys[rows], categories=self.categories[rows], prices=prices
+        )
 
 
 @dataclass(frozen=True)

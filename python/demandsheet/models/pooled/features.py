@@ -19,8 +19,8 @@ LAGS = {
 }
 AVERAGES = {"day": (3, 7, 14, 28), "week": (2, 4, 13, 26, 52), "month": (3, 6, 12, 24), "quarter": (2, 4, 8)}
 CALENDAR_PARTS = {
-    "day": ("dayofweek", "day", "month"),
-    "week": ("dayofyear",),
+    "day": ("day_of_week", "day", "month"),
+    "week": ("day_of_year",),
     "month": ("month",),
     "quarter": ("month",),
 }
@@ -79,7 +79,8 @@ def _label_codes(labels: Texts) -> Floats:
 
 
 def item_features(histories: Histories) -> Floats:
-    return np.column_stack([_label_codes(histories.keys), _label_codes(histories.categories)])
+    prices = np.zeros(len(histories)) if histories.prices is None else histories.prices
+    return np.column_stack([_label_codes(histories.keys), _label_codes(histories.categories), prices])
 
 
 def calendar_features(calendar: Calendar, positions: Ints) -> Floats:
