@@ -1,6 +1,5 @@
 """The `demandsheet` command: gathers the subcommands, and turns faults into one message and an exit status."""
 
-import os
 import sys
 from importlib import import_module
 from importlib.util import find_spec
@@ -8,8 +7,7 @@ from typing import Annotated
 
 import typer
 
-from demandsheet.cli.messages import progress_bar, say
-from demandsheet.data.errors import InputError
+from demandsheet.cli.messages import progress_bar, say_fault
 
 COMMANDS = ("workbooks", "forecast", "compare", "backorders", "branches", "export", "addin", "doctor")
 
@@ -49,16 +47,5 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         with progress_bar():
             build_app()(arguments, prog_name="demandsheet")
-    except InputError as fault:
-        say(f"Error: {fault}")
-        sys.exit(2)
     except Exception as fault:
-        if os.environ.get("DEMANDSHEET_DEBUG"):
-            raise
-        if isinstance(fault, OSError):
-            say(f"Error: {fault.strerror or fault}{f': {fault.filename}' if fault.filename else ''}")
-        elif isinstance(fault, MemoryError):
-            say("Error: The memory ran out. Plan fewer items at once, or use a longer --period.")
-        else:
-            say(f"Error in demandsheet itself: {fault!r}. Set DEMANDSHEET_DEBUG=1 to see where, and report it.")
-        sys.exit(1)
+        sys.exit(say_fault(fault))

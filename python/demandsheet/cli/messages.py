@@ -1,15 +1,33 @@
 """What the commands say on standard error: progress, warnings and the closing summary."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from demandsheet.data.errors import InputError
 from demandsheet.data.findings import Findings
 from demandsheet.data.progress import listening
 
 
 def say(message: str) -> None:
     print(message, file=sys.stderr)
+
+
+def say_fault(fault: Exception) -> int:
+    """One message and no traceback. Returns the exit status."""
+    if isinstance(fault, InputError):
+        say(f"Error: {fault}")
+        return 2
+    if os.environ.get("DEMANDSHEET_DEBUG"):
+        raise fault
+    if isinstance(fault, OSError):
+        say(f"Error: {fault.strerror or fault}{f': {fault.filename}' if fault.filename else ''}")
+    elif isinstance(fault, MemoryError):
+        say("Error: The memory ran out. Plan fewer items at once, or use a longer --period.")
+    else:
+        say(f"Error in demandsheet itself: {fault!r}. Set DEMANDSHEET_DEBUG=1 to see where, and report it.")
+    return 1
 
 
 def say_findings(findings: Findings, everything: bool = False) -> None:
