@@ -49,18 +49,21 @@ class Distribution:
         stock = np.where(whole, np.rint(smooth), smooth)
         counted = whole & (mean > 0) & (mean < LARGEST_COUNT) & np.isfinite(stock)
         counts = Distribution(mean[counted], variance[counted], True)
-        stock[counted] = counts._walk(stock[counted], 1 - wanted[counted] + TINY)
+        stock[counted] = counts._search(stock[counted], 1 - wanted[counted] + TINY)
         return stock
 
-    def _walk(self, stock: Floats, risk: Floats) -> Floats:
-        """From a guess to the least count exceeded with no more than `risk`. The gamma's guess is a step or two off."""
-        rows = np.arange(len(stock))
-        while len(rows := rows[self.take(rows).exceeds(stock[rows]) > risk[rows]]):
-            stock[rows] += 1
-        rows = np.flatnonzero(stock > 0)
-        while len(rows := rows[self.take(rows).exceeds(stock[rows] - 1) <= risk[rows]]):
-            stock[rows] -= 1
-        return stock
+    def _search(self, guess: Floats, risk: Floats) -> Floats:
+        """The least count exceeded with no more than `risk`: doubling steps from the guess, then halving."""
+        too_low, enough = np.full(len(guess), -1.0), np.ceil(self.mean / risk)  # Markov's inequality
+        rows, probe, step = np.arange(len(guess)), np.minimum(guess, enough), 1.0
+        while len(rows):
+            short = self.take(rows).exceeds(probe) > risk[rows]
+            too_low[rows[short]], enough[rows[~short]] = probe[short], probe[~short]
+            middle = np.floor((too_low[rows] + enough[rows]) / 2)
+            probe = np.where(short, np.minimum(probe + step, middle), np.maximum(probe - step, middle))
+            unsettled = enough[rows] - too_low[rows] > 1
+            rows, probe, step = rows[unsettled], probe[unsettled], step * 2
+        return enough
 
     def _tail(self, stock: ArrayLike, by_size: bool) -> Floats:
         """The share of the outcomes above `stock`, or `by_size` the share of the mean that they make up."""
