@@ -22,6 +22,18 @@ class Calendar:
     def __post_init__(self) -> None:
         object.__setattr__(self, "start", np.datetime64(self.start).astype("M8[D]"))
 
+    @classmethod
+    def around(cls, period: str, day: np.datetime64, fiscal_start: int | None = None) -> "Calendar":
+        """The one period in which `day` lies. Weeks start on Monday, and quarters with the fiscal year."""
+        january, monday = np.datetime64("2001-01"), np.datetime64("2001-01-01")
+        any_start = monday if period in DAYS else january + ((fiscal_start or 1) - 1)
+        return cls(period, any_start, 1).covering(day, day)
+
+    def covering(self, first: np.datetime64, last: np.datetime64) -> "Calendar":
+        """The periods, in step with these, from the one that holds `first` to the one that holds `last`."""
+        begin, end = self.position([first, last])
+        return replace(self, start=self.first_day([begin])[0], length=int(end - begin) + 1)
+
     @property
     def season(self) -> int:
         """Periods in the main cycle: the week for days, else the year."""

@@ -61,6 +61,14 @@ class Distinct(NamedTuple):
     index: NDArray[np.int32]
 
 
+class Merge(NamedTuple):
+    """Cells merged down one column, by their numbers on the sheet."""
+
+    top: int
+    bottom: int
+    column: int
+
+
 @dataclass(frozen=True, eq=False)
 class Grid:
     """Cells as codes into a list of values, so that a value is parsed once however often it occurs."""
@@ -72,8 +80,9 @@ class Grid:
     source: str = ""
     sheet: str = ""
     delimiter: str = ""  # of a text file
-    ragged: bool = False  # the lines of a text file differ in length
+    line_lengths: Ints | None = None  # the fields on each line of a text file, where they differ
     date_system: str = "1900"
+    merged: tuple[Merge, ...] = ()
 
     @classmethod
     def from_codes(
@@ -141,11 +150,27 @@ class Grid:
     def column(self, position: int) -> "Grid":
         return self.take(columns=slice(position, position + 1))
 
+    def holding(self, rows: Iterable[Sequence[Any]]) -> "Grid":
+        """Other values at the same addresses."""
+        other = Grid.from_rows(rows)
+        return replace(self, codes=other.codes, values=other.values)
+
     def trimmed(self) -> "Grid":
         """Without its blank rows and columns."""
         filled = self.filled
         rows, columns = filled.any(axis=1), filled.any(axis=0)
         return self.take(ALL if rows.all() else rows, ALL if columns.all() else columns)
+
+    def unmerged(self, columns: Sequence[int]) -> "Grid":
+        """With a merged cell's value on every row that it spans. For labels: a quantity must count once."""
+        if not self.merged:
+            return self
+        codes, positions = self.codes.copy(), {int(self.column_numbers[column]): column for column in columns}
+        for merge in self.merged:
+            first, stop = np.searchsorted(self.row_numbers, [merge.top, merge.bottom + 1])
+            if merge.column in positions and first < stop:
+                codes[first:stop, positions[merge.column]] = codes[first, positions[merge.column]]
+        return replace(self, codes=codes)
 
     def within(self, cells: str) -> "Grid":
         """The part inside a range such as A5:M300, A:M or 5:300."""
@@ -171,6 +196,13 @@ class Grid:
         values, index = self.distinct()
         return np.array([cell_text(value) for value in values], dtype=object)[index]
 
+    def combinations(self) -> Ints:
+        """A number for each row, counted from 0 in order of appearance, that is the same for equal rows."""
+        numbers = np.zeros(self.height, np.int64)
+        for column in self.codes.T:
+            numbers = pd.factorize(numbers * len(self.values) + column)[0]
+        return numbers
+
     def address(self, row: int, column: int) -> str:
         return f"{column_letter(int(self.column_numbers[column]))}{self.row_numbers[row] + 1}"
 
@@ -182,10 +214,23 @@ class Grid:
         row, column = divmod(int(np.argmax(cells)), self.width)
         return self.cell(row, column), self.place(row, column)
 
+    def refuse_uncalculated(self) -> None:
+        values, index = self.distinct()
+        if (cells := np.array([value is UNCALCULATED for value in values])).any():
+            raise InputError(
+                "This formula has no saved value. Open the file in Excel or LibreOffice, save it, and run again.",
+                self.first(cells[index])[1],
+            )
+
     def addresses(self, cells: Mask) -> str:
         """The first few of these cells, and how many more there are."""
         found = np.flatnonzero(cells)
         return some((self.address(*divmod(int(at), self.width)) for at in found[:SHOWN]), len(found))
+
+
+def first_rows(numbers: Ints) -> Ints:
+    """Where each number first occurs, for numbers counted from 0 in order of appearance."""
+    return np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))
 
 
 def _last_named(levels: tuple[Any, ...]) -> Any:
@@ -196,10 +241,21 @@ def _encoded(cells: Any) -> tuple[NDArray[np.int32], Texts]:
     """Codes and their values, with 0 and None for the blanks."""
     try:
         found, distinct = pd.factorize(cells)
-    except TypeError:  # lists and the like, which cannot be hashed
-        found, distinct = pd.factorize(np.array([str(cell) for cell in cells], dtype=object))
+    except TypeError:  # what cannot be hashed: a list in a frame, or calamine's error cell
+        hashable = (cell if cell.__hash__ else CellError(str(getattr(cell, "value", cell))) for cell in cells)
+        cells = np.fromiter(hashable, object, len(cells))
+        found, distinct = pd.factorize(cells)
     values = np.concatenate([np.array([None]), np.asarray(distinct.astype(object))])
     renumbered = np.arange(len(values), dtype=np.int32)
-    if distinct.dtype.kind not in "iufbM":
-        renumbered[[isinstance(value, str) and not value.strip() for value in values]] = 0
-    return renumbered[found + 1], values
+    if distinct.dtype.kind in "iufbM":
+        return renumbered[found + 1], values
+    renumbered[[isinstance(value, str) and not value.strip() for value in values]] = 0
+    codes = renumbered[found + 1]
+    # Python holds True equal to 1, so the two were given one code.
+    for code in np.flatnonzero([isinstance(value, int | float) and value in (0, 1) for value in values]):
+        alike = np.flatnonzero(codes == code)
+        other = alike[[(type(cell) is bool) != (type(values[code]) is bool) for cell in np.asarray(cells)[alike]]]
+        if len(other):
+            codes[other] = len(values)
+            values = np.append(values, np.asarray(cells)[other[:1]])
+    return codes, values

@@ -1,0 +1,178 @@
+"""Cells as dates. How they are written is settled once for all the cells given."""
+
+import datetime
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from demandsheet.data.demand import Mask, Texts
+from demandsheet.data.errors import InputError
+from demandsheet.data.grid import Distinct, Grid, cell_text
+from demandsheet.data.labels import ORDERS, TIME, Label, read_label
+from demandsheet.data.settings import Settings
+
+Days = NDArray[np.datetime64]
+
+ORDER_NAMES = {"dmy": "day/month/year", "mdy": "month/day/year", "ymd": "year/month/day"}
+UNIX_ORDINAL = datetime.date(1970, 1, 1).toordinal()
+
+
+@dataclass(frozen=True)
+class Dates:
+    """The arrays have the shape of the cells."""
+
+    days: Days  # the first day of a period; NaT where there is no date
+    unreadable: Mask
+    period: str | None  # week, month or quarter, where every cell names one
+    assumed: str  # how a spelling that has several readings was read
+
+
+def own_period(days: Days) -> str | None:
+    """The period of which each of these sorted, distinct days could name one."""
+    months = days.astype("M8[M]")
+    steps = np.diff(months).astype(np.int64)
+    on_edge = ((days == months) | (days + 1 == months + 1)).all() and (steps > 0).all()
+    if on_edge or (len(days) >= 4 and (steps > 0).all() and _about_monthly(days)):
+        return "quarter" if len(steps) and (steps % 3 == 0).all() and np.median(steps) == 3 else "month"
+    gaps = np.diff(days).astype(np.int64)
+    return "week" if len(gaps) and np.gcd.reduce(gaps) == 7 else None
+
+
+def _about_monthly(days: Days) -> bool:
+    """Always the 15th, say, or the last working day."""
+    months = days.astype("M8[M]")
+    since_start, to_end = (days - months).astype(np.int64), (months + 1 - days).astype(np.int64)
+    return bool(min(np.ptp(since_start), np.ptp(to_end)) <= 4)
+
+
+def is_regular(days: Days) -> bool:
+    """Whether these days fill most of a calendar of days, weeks, months or quarters."""
+    days = np.unique(days)
+    step = {None: 1.5, "week": 7, "month": 30.4, "quarter": 91.3}[own_period(days)]
+    return len(days) >= 3 and np.ptp(days).astype(np.int64) / step * 0.8 <= len(days) - 1
+
+
+def _as_days(dates: list[datetime.date]) -> Days:
+    return (np.array([date.toordinal() for date in dates], np.int64) - UNIX_ORDINAL).astype("M8[D]")
+
+
+def _without_times(cells: Grid) -> Distinct:
+    """Time stamps are many, their days few."""
+    values, index = cells.distinct()
+    if len(values) < 2_000:
+        return Distinct(values, index)
+    plain: Texts = values.copy()
+    written = np.array([isinstance(value, str) for value in values])
+    plain[written] = np.asarray(pc.replace_substring_regex(pa.array(values[written], pa.string()), TIME, ""))
+    stamped = np.array([isinstance(value, datetime.datetime) for value in values])
+    plain[stamped] = [value.date() for value in values[stamped]]
+    found, distinct = pd.factorize(plain)
+    return Distinct(np.concatenate([values[:1], distinct]), (found + 1).astype(np.int32)[index])
+
+
+def date_cells(cells: Grid) -> Mask:
+    """Where there is something that could be a date."""
+    values, index = cells.distinct()
+    return np.array([read_label(value) is not None for value in values])[index]
+
+
+class _Column:
+    """The distinct values of the cells, and the choices that depend on them all."""
+
+    def __init__(self, cells: Grid, settings: Settings) -> None:
+        self.cells, self.settings = cells, settings
+        self.values, self.index = _without_times(cells)
+        self.labels = [read_label(value) for value in self.values]
+
+    def of_kind(self, kind: str) -> dict[int, Label]:
+        return {at: label for at, label in enumerate(self.labels) if label and label.kind == kind}
+
+    def fault(self, at: int, problem: str) -> InputError:
+        value, place = self.cells.first(self.index == at)
+        return InputError(f"{cell_text(value)!r} {problem}", place)
+
+    def order(self, labels: dict[int, Label]) -> str:
+        """Of day, month and year."""
+        misses = {order: [at for at, label in labels.items() if order not in label.days] for order in ORDERS}
+        possible = [order for order in ORDERS if not misses[order]]
+        if self.settings.date_order in possible:
+            return str(self.settings.date_order)
+        self._refuse_half_converted(labels)
+        if not possible:
+            likeliest = self.settings.date_order or min(ORDERS, key=lambda order: len(misses[order]))
+            raise self.fault(misses[likeliest][0], f"is not {ORDER_NAMES[likeliest]} like the other dates. Correct it.")
+        days = {order: _as_days([label.days[order] for label in labels.values()]) for order in possible}
+        if "ymd" in possible and len(possible) > 1:
+            # Nearly any 15/01/25 can be read year first. The wrong reading scatters the days over decades.
+            spans = {order: np.ptp(days[order]) for order in possible}
+            compact = len(labels) >= 8 and spans["ymd"] * 3 < min(spans[order] for order in possible[:-1])
+            likely = is_regular(days["ymd"]) or compact
+            others_regular = any(is_regular(days[order]) for order in possible[:-1])
+            possible = ["ymd"] if likely and not others_regular else possible[:-1]
+        regular = [order for order in possible if is_regular(days[order])]
+        if len(regular) == 1:
+            return regular[0]
+        differing = np.flatnonzero(days[possible[0]] != days[possible[-1]])
+        if len(differing):
+            raise self.fault(
+                list(labels)[differing[0]],
+                "is ambiguous: does the day come first, or the month? Set --date-order dmy or --date-order mdy.",
+            )
+        return possible[0]
+
+    def _refuse_half_converted(self, texts: dict[int, Label]) -> None:
+        """A spreadsheet of the other convention swaps day and month where it can, and leaves the rest as text."""
+        days = {value.day for value in self.values if isinstance(value, datetime.date)}
+        if len(days) > 2 and max(days) <= 12 and not any({"dmy", "mdy"} <= set(label.days) for label in texts.values()):
+            raise self.fault(
+                next(iter(texts)),
+                "is text, while every date with a day up to 12 is a real date. A spreadsheet has probably swapped day "
+                "and month in those. Use the original export, or import it again with the right date order.",
+            )
+
+    def numbering(self, labels: dict[int, Label]) -> str:
+        """Whether 202501 is a month or a week."""
+        beyond = [at for at, label in labels.items() if "month" not in label.days]
+        weeks = [label.days["week"].isocalendar() for label in labels.values() if "week" in label.days]
+        last, years = max(week.week for week in weeks), {week.year for week in weeks}
+        asked = self.settings.period == "week"
+        could_be_weeks = last >= 40 or (len(years) == 1 and (last > 13 or asked))
+        if could_be_weeks and (len(beyond) > 2 or len(labels) < 12 or asked):
+            return "week"
+        if beyond:
+            raise self.fault(beyond[0], "is not a month like the other labels. Correct it, or write weeks as 2025-W13.")
+        return "month"
+
+
+def read_dates(cells: Grid, settings: Settings, peers: Grid | None = None) -> Dates:
+    """`peers` are all the dates of the same table, which help to settle the order of day and month."""
+    column = _Column(cells, settings)
+    for at, label in column.of_kind("week").items():
+        if not label.days:
+            raise column.fault(
+                at,
+                "names a week 53, but that year has 52 weeks in the ISO calendar. Give each week's first day instead.",
+            )
+    chosen, assumed = {"serial": settings.date_system or cells.date_system}, ""
+    if column.of_kind("serial"):
+        assumed = f"day numbers in Excel's {chosen['serial']} date system (see --date-system)"
+    if ordered := column.of_kind("ordered"):
+        whole = column if peers is None else _Column(peers, settings)
+        chosen["ordered"] = whole.order(whole.of_kind("ordered"))
+        if any(label.days.get("dmy") != label.days.get("mdy") for label in ordered.values()):
+            assumed = ORDER_NAMES[chosen["ordered"]]
+    if numbered := column.of_kind("numbered"):
+        chosen["numbered"] = column.numbering(numbered)
+        assumed = f"a year and a {chosen['numbered']}"
+    known = {at: label for at, label in enumerate(column.labels) if label}
+    days = np.full(len(column.values), "NaT", "M8[D]")
+    days[list(known)] = _as_days([label.days[chosen.get(label.kind, "only")] for label in known.values()])
+    kinds = {chosen["numbered"] if label.kind == "numbered" else label.kind for label in known.values()}
+    period = kinds.pop() if len(kinds) == 1 and kinds <= {"week", "month", "quarter"} else None
+    unreadable = np.isnat(days)
+    unreadable[0] = False
+    return Dates(days[column.index], unreadable[column.index], period, assumed)

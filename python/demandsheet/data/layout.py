@@ -1,0 +1,157 @@
+"""Where the headings, the dates and the quantities of a sales table are."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from demandsheet.data import headings
+from demandsheet.data.across import counted_back, find_across, find_undated
+from demandsheet.data.amounts import numeric_cells, read_amounts
+from demandsheet.data.dates import Dates, date_cells, read_dates
+from demandsheet.data.errors import InputError
+from demandsheet.data.findings import Findings, some
+from demandsheet.data.grid import Grid, first_rows
+from demandsheet.data.headed import HEAD_ROWS, Headed
+from demandsheet.data.headings import plain, words
+from demandsheet.data.settings import Settings
+
+PARTS_OF_YEAR = (headings.MONTH, headings.WEEK, headings.QUARTER)
+KNOWN = (headings.ITEM, headings.DATE, headings.QUANTITY, headings.SALES, headings.YEAR, *PARTS_OF_YEAR)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A wide table has `periods`, and any other has `date_columns`."""
+
+    table: Headed
+    date_columns: list[int]
+    period_columns: list[int]
+    periods: Dates | None = None
+
+
+def holds_sales(grid: Grid) -> bool:
+    try:
+        return find_layout(grid, Settings(last_period=Settings().today), Findings()).table.body.height > 0
+    except InputError as fault:
+        return bool(fault.place.cell)  # a fault in one cell of a table that was found
+
+
+def find_layout(grid: Grid, settings: Settings, findings: Findings) -> Layout:
+    grid = grid.trimmed()
+    if grid.height < 2:
+        raise InputError("There are no sales here. Give rows of item, date and quantity under headings.", grid.place())
+    row, surely = _heading_row(grid, settings)
+    across = None if settings.date else find_across(grid, settings, row + 1 if surely else HEAD_ROWS)
+    if across is None:
+        table = Headed.at(grid, row)
+        if dates := _date_columns(table, settings):
+            _note_titles(grid, table, findings)
+            return Layout(table.without_repeats(findings), dates, [])
+        across = find_across(grid, settings, HEAD_ROWS, loosely=True) or find_undated(grid, settings)
+    if across is None:
+        raise InputError(
+            f"No dates were found, in a column or as headings. The columns are {table.names(range(grid.width))}. "
+            "Name the date column with --date, or the table's cells with --range.",
+            grid.place(),
+        )
+    _note_titles(grid, across.table, findings)
+    return Layout(across.table, [], across.columns, across.dates)
+
+
+def _note_titles(grid: Grid, table: Headed, findings: Findings) -> None:
+    if len(above := grid.row_numbers[grid.row_numbers < table.top]):
+        findings.add(f"Rows {some(above + 1)} stand above the table.", "They are not sales.", sheet="Sales")
+
+
+def _heading_row(grid: Grid, settings: Settings) -> tuple[int, bool]:
+    """The row of a long table's headings, or -1, and whether their names leave no doubt."""
+    head = grid.take(slice(HEAD_ROWS))
+    given = {plain(name) for name in (*settings.item, *settings.date, settings.quantity or "") if len(name) > 1}
+    counts, figures = head.filled.sum(axis=1), numeric_cells(head)
+    scores = [
+        sum(plain(text) in given or any(text in names for names in KNOWN) for text in row[~numbers] if text)
+        for row, numbers in zip(head.take(columns=slice(50)).texts(), figures[:, :50], strict=True)
+    ]
+    full = counts >= 0.7 * np.quantile(counts, 0.75, method="higher")
+    best, first = int(np.argmax(np.array(scores) * 2 + full)), int(np.argmax(full))
+    if scores[best] >= 2 or (
+        scores[best] and full[best] and not figures[:best].all(axis=1).any() and best <= first + 2
+    ):
+        return best, scores[best] >= 2
+    cells = head.take(slice(first, first + 2))
+    if not date_cells(cells).all(axis=0).any():
+        return first, False
+    return (first - 1 if first and counts[first - 1] >= counts[first] - 1 else -1), False
+
+
+def required_column(table: Headed, name: str, flag: str) -> int:
+    if (column := table.find(name)) is None:
+        columns = ", ".join(table.name(at) for at in range(min(table.body.width, 25)))
+        raise InputError(f"There is no column {name!r}. Set {flag} to one of {columns}.", table.body.place())
+    return column
+
+
+def _date_columns(table: Headed, settings: Settings) -> list[int]:
+    if settings.date:
+        return [required_column(table, name, "--date") for name in settings.date]
+
+    def holds_dates(column: int, numbers_too: bool = True) -> bool:
+        cells = table.sample.column(column)
+        dates = date_cells(cells) if numbers_too else date_cells(cells) & ~numeric_cells(cells)
+        return 2 * dates.sum() > cells.filled.sum()
+
+    named = table.named(headings.DATE)
+    parts = [at for names in (*PARTS_OF_YEAR, headings.DAY) for at in table.named(names)]
+    found = list(filter(holds_dates, named)) or list(filter(holds_dates, parts[::-1]))[:1]
+    year = table.named(headings.YEAR)
+    if not found and year and (parts or named):
+        month, week, day = (table.named(names)[:1] for names in (headings.MONTH, headings.WEEK, headings.DAY))
+        return year[:1] + (
+            month + day if month and day and table.holds_numbers(day[0]) else week or (parts + named)[:1]
+        )
+    if not found:
+        items = table.named(headings.ITEM) + [table.find(name) for name in settings.item]
+        others = [at for at in range(min(table.body.width, 100)) if at not in items]
+        dated = [at for at in others if {"date", "datum"} & set(words(table.headings[at]))]
+        found = [at for at in others if holds_dates(at, numbers_too=at in dated)]
+    if len(found) > 1:
+        raise InputError(f"Columns {table.names(found)} all hold dates. Name one with --date.", table.place(found[0]))
+    return found or named[:1] or (parts[:1] if settings.last_period else [])
+
+
+def date_labels(table: Headed, columns: list[int]) -> Grid:
+    """One cell for each row's date. A year and its month, week or quarter are joined."""
+    cells = table.body.take(columns=columns)
+    if len(columns) == 1:
+        return cells
+    numbers = cells.combinations()
+    parts = cells.take(first_rows(numbers)).texts()
+    is_year = [np.mean([bool(re.fullmatch(r"\d{4}", text)) for text in column]) for column in parts.T]
+    year = int(np.argmax(is_year))
+    order = [
+        year,
+        *sorted(set(range(len(columns))) - {year}, key=lambda at: table.headings[columns[at]] in headings.DAY),
+    ]
+    heading = table.headings[columns[order[1]]]
+    mark = "W" if heading in headings.WEEK else "Q" if heading in headings.QUARTER else ""
+    joined = Grid.from_rows(
+        [" ".join([row[0], mark * row[1].isdecimal() + row[1], *row[2:]]) if all(row) else None]
+        for row in parts[:, order]
+    )
+    return replace(cells.column(order[1]), codes=joined.codes[numbers], values=joined.values)
+
+
+def read_date_labels(cells: Grid, settings: Settings) -> Dates:
+    """With `last_period`, the labels may just count the periods."""
+    dates = read_dates(cells, settings)
+    if settings.last_period is None or not np.isnat(dates.days).all():
+        return dates
+    counts = read_amounts(cells, settings).values
+    if not (known := (counts % 1 == 0) & (np.abs(counts) < 10_000)).any():
+        return dates
+    calendar = counted_back(1, settings)
+    days = dates.days.copy()
+    days[known] = calendar.first_day(counts[known] - counts[known].max())
+    assumed = f"{calendar.period}s, of which {counts[known].max():g} is the latest"
+    return Dates(days, dates.unreadable & ~known, calendar.period, assumed)

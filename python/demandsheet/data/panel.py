@@ -1,0 +1,223 @@
+"""From records to the Demand panel, with every unit accounted for."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from demandsheet.data.calendar import Calendar
+from demandsheet.data.dates import Days
+from demandsheet.data.demand import Demand, Floats, Ints, Mask, Reading, Texts
+from demandsheet.data.findings import SHOWN, Findings, some
+from demandsheet.data.gaps import read_gaps
+from demandsheet.data.limits import check_panel
+from demandsheet.data.records import Records
+from demandsheet.data.timeline import Timeline
+
+BATCH_CELLS = 4_000_000
+
+
+@dataclass(frozen=True)
+class Totals:
+    """Units in = units used + units set aside."""
+
+    units_in: float
+    used: float
+    aside: dict[str, float]  # by reason
+
+    @property
+    def set_aside(self) -> float:
+        return sum(self.aside.values())
+
+
+@dataclass(frozen=True)
+class Portion:
+    """Part of each record's period that lies in one planning period."""
+
+    positions: Ints
+    shares: Floats
+    days: Ints
+
+
+def portions(days: Days, own: Calendar, calendar: Calendar) -> Iterator[Portion]:
+    """One portion, or two where weeks straddle the planning periods. Looked up by day, since days are few."""
+    numbers = days.astype(np.int64)
+    first = numbers.min()
+    numbers -= first
+    periods = own.position(np.arange(first, first + numbers.max() + 1).astype("M8[D]"))
+    begin, end = own.first_day(periods), own.first_day(periods + 1)
+    positions = calendar.position(begin)
+    whole, inside = (end - begin).astype(np.int64), (np.minimum(end, calendar.first_day(positions + 1)) - begin)
+    for shift, part in enumerate((inside.astype(np.int64), whole - inside.astype(np.int64))):
+        if part.any():
+            yield Portion((positions + shift)[numbers], (part / whole)[numbers], part[numbers])
+
+
+def carry_back(net: Floats) -> Floats:
+    """Set what is below 0 against the latest earlier sales, in place. Gives what is left over per item."""
+    rows = np.flatnonzero((net < 0).any(axis=1))
+    columns, owed = net[rows].T.copy(), np.zeros(len(rows))
+    for column in columns[::-1] if len(rows) else ():
+        column += owed
+        owed = np.minimum(column, 0)
+        column -= owed
+    net[rows] = columns.T
+    left = np.zeros(len(net))
+    left[rows] = owed
+    return left
+
+
+def figure(units: float) -> str:
+    """A control total in full."""
+    return f"{round(units, 3) + 0.0:,.3f}".rstrip("0").removesuffix(".")
+
+
+def build_panel(records: Records, timeline: Timeline, categories: Texts, findings: Findings) -> tuple[Demand, Totals]:
+    calendar, own, codes = timeline.calendar, timeline.own, records.codes
+    count, length = len(codes.items), calendar.length
+    check_panel(count, length, calendar.period, records.source)
+    aside = _unplaced(records, findings)
+    cutoff = own.first_day(own.position([timeline.last_day]) + 1)[0]
+    future = records.usable & (records.days >= cutoff)
+    if np.any(records.units[future]):
+        aside["dated in the future"] = records.units[future].sum()
+        _note_cells(
+            records, future, f"are dated after {timeline.last_day}", "To plan from a later day, set --as-of.", findings
+        )
+
+    # Two more columns: what comes before the calendar, and the unfinished period.
+    shape = (count, length + 2)
+
+    def summed(chosen: Mask, units: Floats | None = None) -> Floats:
+        """Units, or else days covered."""
+        total = np.zeros(count * (length + 2))
+        for part in portions(records.days[chosen], own, calendar) if chosen.any() else ():
+            cells = codes.rows[chosen] * (length + 2) + np.clip(part.positions + 1, 0, length + 1)
+            total += np.bincount(cells, part.days if units is None else units[chosen] * part.shares, total.size)
+        return total.reshape(shape)
+
+    counted = records.usable & ~future
+    net, covered = summed(counted, records.units), summed(counted)[:, 1:-1]
+    recorded, errors = covered > 0, np.zeros((count, length), bool)
+    if (wrong := records.errors & records.placed).any():
+        errors = summed(wrong)[:, 1:-1] > 0
+        _note_cells(records, wrong, "hold an error", "Those periods count as unknown.", findings, units=False)
+    np.round(net, 9, out=net)  # so that fractions that cancel leave no dust
+    zeros = recorded & (net[:, 1:-1] == 0)
+    if returns := int((records.units < 0).sum()):
+        zeros &= summed(counted & (records.units < 0))[:, 1:-1] == 0
+        findings.add(
+            f"{returns:,} quantities are negative, {figure(records.units[records.units < 0].sum())} units in all.",
+            "They net off as returns. Where a period falls below 0, the rest comes off the latest earlier sales.",
+            sheet="Sales",
+        )
+    aside["returns with no earlier sale"] = carry_back(net).sum()
+    aside[f"a part of a {calendar.period} at the start"] = net[:, 0].sum()
+    aside[f"the unfinished {calendar.period}"] = net[:, -1].sum()
+    quantity = np.ascontiguousarray(net[:, 1:-1])
+
+    reading = np.where(recorded, np.uint8(Reading.RECORDED), np.uint8(Reading.ABSENT))
+    launch, stopped = np.zeros(count, np.int64), np.zeros(count, bool)
+    step = max(1, BATCH_CELLS // length)
+    for rows in (slice(start, start + step) for start in range(0, count, step)):
+        gaps = read_gaps(quantity[rows], recorded[rows], zeros[rows], calendar)
+        launch[rows], stopped[rows] = gaps.launch, gaps.stopped
+        if not timeline.order_lines:
+            reading[rows][gaps.unknown] = Reading.UNKNOWN
+            reading[rows][gaps.stock_out] = Reading.STOCK_OUT
+        if own.period not in ("day", calendar.period):  # a quarter that lacks one of its months, say
+            whole = covered[rows] == calendar.days
+            reading[rows][read_gaps(quantity[rows] * whole, whole, zeros[rows], calendar).unknown] = Reading.UNKNOWN
+    reading[errors] = Reading.UNKNOWN
+    demand = Demand(
+        codes.items,
+        codes.branches,
+        categories,
+        calendar,
+        quantity,
+        reading,
+        launch,
+        net[:, -1].copy(),
+        timeline.last_day,
+    )
+    _note_readings(demand, records, errors, stopped, findings)
+    aside = {reason: float(units) for reason, units in aside.items() if units}
+    return demand, Totals(float(np.nansum(records.units)), float(quantity.sum()), aside)
+
+
+def _note_cells(records: Records, where: Mask, what: str, action: str, findings: Findings, units: bool = True) -> None:
+    aside = f"Their {figure(records.units[where].sum())} units are set aside. " if units else ""
+    findings.add(
+        f"The quantities in {records.cells.addresses(where)} {what}.",
+        aside + action,
+        sheet="Sales",
+        cell=records.cells.first(where)[1].cell,
+        warning=True,
+    )
+
+
+def _unplaced(records: Records, findings: Findings) -> dict[str, float]:
+    aside = {}
+    given, nameless = ~np.isnan(records.units), records.codes.rows < 0
+    for lacking, where in (("item", given & nameless), ("date", given & ~nameless & ~records.placed)):
+        if where.any():
+            aside[f"no {lacking}"] = records.units[where].sum()
+            _note_cells(records, where, f"have no {lacking}", f"Fill in the {lacking} to use them.", findings)
+    return aside
+
+
+def _note_readings(demand: Demand, records: Records, errors: Mask, stopped: Mask, findings: Findings) -> None:
+    def name(row: int) -> str:
+        return demand.items[row] + (demand.branches[row] and f" in {demand.branches[row]}")
+
+    def periods(where: Mask) -> str:
+        found = np.flatnonzero(where)
+        shown = (divmod(at, demand.calendar.length) for at in found[:SHOWN])
+        return some((f"{name(row)} {demand.calendar.first_day([at])[0]}" for row, at in shown), len(found))
+
+    def note(finding: str, action: str, warning: bool = False) -> None:
+        findings.add(finding, action, sheet="Sales", warning=warning)
+
+    otherwise = "To count them as 0, set --missing zero."
+    if (unknown := (demand.reading == Reading.UNKNOWN) & ~errors).any():
+        blank = records.placed & np.isnan(records.units) & ~records.errors
+        at = np.clip(demand.calendar.position(records.days[blank]), 0, demand.calendar.length - 1)
+        blank[blank] = unknown[records.codes.rows[blank], at]
+        cells = f" The blank cells are {records.cells.addresses(blank)}." if blank.any() else ""
+        note(
+            f"Steady sellers have no record for {periods(unknown)}.{cells}",
+            f"Those count as unknown. {otherwise}",
+            True,
+        )
+    if (stock_out := demand.reading == Reading.STOCK_OUT).any():
+        note(
+            f"Steady sellers suddenly sold nothing: {periods(stock_out)}.",
+            f"Each is taken for a stock-out and left out of the fit. {otherwise}",
+            True,
+        )
+    if absent := int(((demand.reading == Reading.ABSENT) & demand.launched).sum()):
+        note(f"{absent:,} item-periods have no record where no demand is the likely cause.", "They count as 0.")
+    never = ~demand.quantity.any(axis=1)
+    for rows, what, action, warning in (
+        (
+            demand.launch > 0,
+            "were launched after the sales begin",
+            "The periods before a launch are not history.",
+            False,
+        ),
+        (stopped, "have stopped selling", "They stay in the plan, near 0.", True),
+        (never, "have no sales in any finished period", "They stay in the plan, at 0.", False),
+    ):
+        if rows.any():
+            note(f"These items {what}: {some(map(name, np.flatnonzero(rows)), int(rows.sum()))}.", action, warning)
+
+
+def note_totals(totals: Totals, findings: Findings) -> None:
+    reasons = "; ".join(f"{reason}: {figure(units)}" for reason, units in totals.aside.items())
+    findings.add(f"Units in: {figure(totals.units_in)}.", "The net sum of every quantity in the sales.", sheet="Sales")
+    findings.add(f"Units used: {figure(totals.used)}.", "The history that the forecasts rest on.", sheet="Sales")
+    findings.add(
+        f"Units set aside: {figure(totals.set_aside)}.",
+        f"By cause: {reasons}." if reasons else "Every unit is used.",
+        sheet="Sales",
+    )

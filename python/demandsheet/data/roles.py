@@ -1,0 +1,153 @@
+"""Which columns of a sales table hold the quantity, the item, the branch and the category."""
+
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from demandsheet.data import headings
+from demandsheet.data.errors import InputError
+from demandsheet.data.findings import Findings
+from demandsheet.data.grid import first_rows
+from demandsheet.data.headed import Headed
+from demandsheet.data.headings import Names, words
+from demandsheet.data.layout import PARTS_OF_YEAR, Layout, required_column
+from demandsheet.data.settings import Settings
+from demandsheet.data.specs import ITEMS
+
+CALENDAR = (headings.DATE, headings.YEAR, headings.DAY, headings.CLOCK, *PARTS_OF_YEAR)
+FLAGS = (headings.IN_STOCK, headings.OUT_OF_STOCK, headings.PROMOTION, headings.ORDER_NUMBER)
+DETAILS = tuple(column.names for column in ITEMS.columns if column.kind != "text")
+UNIT_WORDS = set(words(headings.QUANTITY_WORDS))
+NOT_SOLD = {"stock", "hand", "min", "minimum", "max", "price", "cost", "value", "per", "forecast", "returned", "free"}
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Columns by position. With several `quantities` in a table that is not wide, their headings are the items."""
+
+    quantities: list[int]
+    items: list[int]
+    branch: list[int]  # one column or none, like the category
+    category: list[int]
+
+    @property
+    def labels(self) -> list[int]:
+        return [*self.items, *self.branch, *self.category]
+
+
+def named_roles(layout: Layout, settings: Settings) -> Roles:
+    """What the settings and the headings tell. The items may be left to `with_items`."""
+    table, taken = layout.table, [*layout.date_columns, *layout.period_columns]
+
+    def given(flag: str, *names: str | None) -> list[int]:
+        columns = [required_column(table, name, flag) for name in names if name]
+        if twice := [column for column in columns if column in layout.date_columns + layout.period_columns]:
+            raise InputError(f"{flag} names a column of dates or periods. Name another.", table.place(twice[0]))
+        taken.extend(columns)
+        return columns
+
+    def usual(names: Names) -> list[int]:
+        found = [at for at in table.named(names, taken) if table.body.filled[:, at].any()][:1]
+        taken.extend(found)
+        return found
+
+    items, branch = given("--item", *settings.item), given("--branch", settings.branch)
+    category = given("--category", settings.category)
+    quantities = layout.period_columns or given("--quantity", settings.quantity)
+    items, branch = items or usual(headings.ITEM), branch or usual(headings.BRANCH)
+    category = category or usual(headings.CATEGORY)
+    return Roles(quantities or _quantities(table, taken, bool(items)), items, branch, category)
+
+
+def _free_columns(table: Headed, taken: list[int]) -> list[int]:
+    """Those whose heading does not show them to be something else."""
+    known, used = (*CALENDAR, *FLAGS, *DETAILS), set(taken)
+    return [
+        at
+        for at, heading in enumerate(table.headings)
+        if at not in used and not any(heading in names for names in known) and not headings.TOTAL.fullmatch(heading)
+    ]
+
+
+def _counts_rows(table: Headed, column: int) -> bool:
+    """As the index that pandas writes in front."""
+    texts = table.body.take(slice(20), [column]).texts()[:, 0]
+    unnamed = table.plain[column] in ("", "unnamed0", "index")
+    return unnamed and column == 0 and all(map(str.isdecimal, texts)) and len(set(texts)) == len(texts)
+
+
+def _quantities(table: Headed, taken: list[int], has_items: bool) -> list[int]:
+    free = _free_columns(table, taken)
+    found = table.named(headings.QUANTITY, taken)
+    if not found:
+        in_units = [at for at in free if UNIT_WORDS & (said := set(words(table.headings[at]))) and not said & NOT_SOLD]
+        found = list(filter(table.holds_numbers, in_units)) or table.named(headings.SALES, taken)
+    if not found:
+        found = [at for at in free if table.holds_numbers(at) and not _counts_rows(table, at)]
+        if len(found) > 1 and not has_items and all(table.headings[at] for at in found):
+            return found
+    if len(found) != 1:
+        raise InputError(
+            f"It is not clear which column holds the units sold. Set --quantity to one of "
+            f"{table.names(found or [at for at in range(table.body.width) if at not in taken] or taken)}.",
+            table.place(found[0]) if found else table.body.place(),
+        )
+    return found
+
+
+def with_items(roles: Roles, table: Headed, date_columns: list[int], settings: Settings, findings: Findings) -> Roles:
+    """`table` holds only the rows with sales."""
+    if roles.items:
+        return roles if settings.branch else _without_coded_branch(roles, table, findings)
+
+    def tells_apart(*columns: int) -> bool:
+        keys = table.body.take(columns=[*columns, *roles.branch, *date_columns])
+        return bool(keys.combinations().max() + 1 == keys.height)
+
+    if date_columns and len(roles.quantities) > 1:
+        if not tells_apart():
+            raise InputError(
+                "Dates repeat, and it is not clear which columns hold the item and the units sold. Name them with "
+                f"--item and --quantity. The columns are {table.names(range(table.body.width))}.",
+                table.place(roles.quantities[0]),
+            )
+        return roles
+    free = _free_columns(table, [*date_columns, *roles.quantities, *roles.labels])
+    free = [at for at in free if table.body.filled[0, at] or table.body.filled[:, at].mean() > 0.9]
+    texts = [at for at in free if not table.holds_numbers(at)]
+    if date_columns:
+        repeating = [at for at in free if 2 * len(table.body.column(at).distinct().values) <= table.body.height + 2]
+        candidates = [] if tells_apart() and not texts else [*texts, *(at for at in repeating if at not in texts)]
+    else:
+        before = [at for at in free if at < roles.quantities[0] and not _counts_rows(table, at)]
+        candidates = sorted({*before[:1], *texts}) + [at for at in before[1:] if at not in texts] or free[:1]
+    if len(candidates) < 2:
+        return replace(roles, items=candidates or roles.category[:1] * (not roles.branch))
+    fewest = (columns for count in (1, 2, 3, 4) for columns in combinations(candidates[:6], count))
+    items = list(next((columns for columns in fewest if tells_apart(*columns)), ()))
+    if not (items := items or table.named(headings.ITEM_LIKE)[:1] or (texts if len(texts) == 1 else [])):
+        raise InputError(
+            f"It is not clear which column names the item. Set --item to one or more of {table.names(candidates)}.",
+            table.place(candidates[0]),
+        )
+    return replace(roles, items=items)
+
+
+def _without_coded_branch(roles: Roles, table: Headed, findings: Findings) -> Roles:
+    """Where every code holds its store's, as S12_B7 does, the store tells nothing more."""
+    if not roles.branch or len(roles.items) > 1 or table.plain[roles.branch[0]] == "branch":
+        return roles
+    cells = table.body.take(columns=[*roles.items, *roles.branch])
+    if not all(branch in item for item, branch in cells.take(slice(20)).texts()):
+        return roles
+    pairs = cells.take(first_rows(cells.combinations())).texts()
+    if len(np.unique(pairs[:, 0])) < len(pairs) or not all(branch in item for item, branch in pairs):
+        return roles
+    name = table.name(roles.branch[0])
+    findings.add(
+        f"Each item code already holds its {name}.",
+        f"The column is not taken as the branch. To plan by it, set --branch {name}.",
+        sheet="Sales",
+    )
+    return replace(roles, branch=[])

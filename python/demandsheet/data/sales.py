@@ -1,0 +1,39 @@
+"""Reading the sales: cells in, the Demand panel out."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from demandsheet.data.demand import Demand
+from demandsheet.data.details import read_catalogue, read_categories, read_flags
+from demandsheet.data.findings import Findings
+from demandsheet.data.grid import Grid
+from demandsheet.data.panel import Totals, build_panel, note_totals
+from demandsheet.data.records import Records, read_records
+from demandsheet.data.settings import Settings
+from demandsheet.data.timeline import Timeline, coverage_of, refuse_strays, settle_timeline
+
+
+@dataclass(frozen=True)
+class Sales:
+    demand: Demand
+    catalogue: pd.DataFrame  # row for row with the demand: whichever columns of Items the export carries
+    events: pd.DataFrame  # rows of Events, from an in-stock or promotion column; may have no columns
+    totals: Totals
+
+
+def read_sales(grid: Grid, settings: Settings, findings: Findings) -> Sales:
+    records = read_records(grid, settings, findings)
+    coverage = coverage_of(records)
+    refuse_strays(records, coverage)
+    sales = build_sales(records, settle_timeline(coverage, settings, findings, records.source), settings, findings)
+    note_totals(sales.totals, findings)
+    return sales
+
+
+def build_sales(records: Records, timeline: Timeline, settings: Settings, findings: Findings) -> Sales:
+    """Item by item, so `records` may be a piece of a file that `timeline` was settled for."""
+    categories = read_categories(records)
+    demand, totals = build_panel(records, timeline, categories, findings)
+    catalogue = read_catalogue(records, categories, settings, findings)
+    return Sales(demand, catalogue, read_flags(records, timeline, settings, findings), totals)

@@ -1,0 +1,112 @@
+"""Rows of a sales table that only repeat others: totals, subtotals, and a second block of the same items."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from demandsheet.data.amounts import numeric_cells
+from demandsheet.data.dates import date_cells
+from demandsheet.data.demand import Floats, Mask
+from demandsheet.data.errors import InputError
+from demandsheet.data.findings import Findings, some
+from demandsheet.data.grid import Grid, cell_text
+from demandsheet.data.headed import Headed
+from demandsheet.data.headings import MAYBE_TOTAL, TOTAL
+from demandsheet.data.wording import amount
+
+HINT = re.compile(r"tota|sum|somme|gesamt|ergebnis|result|all", re.IGNORECASE)
+ROUNDING = 1e-4
+
+
+def total_rows(labels: Grid, keys: list[int], units: Floats, incomplete: Mask, findings: Findings) -> Mask:
+    """`keys` are the columns of `labels` that name a row, and `incomplete` the rows that lack an item or a date."""
+    values, index = labels.distinct()
+    maybe = np.array(
+        [isinstance(value, str) and bool(HINT.search(value) and MAYBE_TOTAL.fullmatch(value)) for value in values]
+    )
+    if not maybe.any():
+        return np.zeros(labels.height, bool)
+    plainly = maybe.copy()
+    plainly[maybe] = [bool(TOTAL.fullmatch(value)) for value in values[maybe]]
+    label = np.where(maybe[index], index, 0).max(axis=1)
+    totals = plainly[index[:, keys]].any(axis=1) | (maybe[index[:, keys]].any(axis=1) & incomplete)
+    # Whatever proves to be an item counts towards the totals after it, so look again.
+    suspects = label > 0
+    proven = _adding_up(label, suspects, np.where(totals, 0, units), units)
+    for name in np.unique(label[suspects & ~totals & ~proven])[:20]:
+        proven |= _adding_up(label, suspects & (label != name), np.where(totals | proven, 0, units), units)
+    totals |= proven
+    if totals.any():
+        names = pd.unique(values[label[totals]])
+        findings.add(
+            f"Rows {some(labels.row_numbers[totals] + 1)} are totals ({some(map(cell_text, names))}).",
+            "They repeat other rows, so they are not counted.",
+            sheet="Sales",
+        )
+        _check_last_total(labels, units, totals, findings)
+    return totals
+
+
+def _adding_up(label: np.ndarray, suspects: Mask, counted: Floats, units: Floats) -> Mask:
+    """The suspects whose label, in most places, carries the sum of the rows back or on to another suspect."""
+    marks = np.where(suspects, label, 0)
+    starts = np.flatnonzero(np.diff(marks, prepend=0))
+    stops = np.append(starts[1:], len(marks))[marks[starts] > 0]
+    starts = starts[marks[starts] > 0]
+    if not len(starts):
+        return suspects
+    before = np.concatenate([[0], np.cumsum(np.where(suspects, 0, counted))])
+    running = np.concatenate([[0], np.cumsum(units)])
+    own, here = running[stops] - running[starts], before[starts]
+    edges = np.concatenate([[0], here, before[-1:]])
+    sums = (here - edges[:-2], edges[2:] - here, here, before[-1], _since_same_label(marks[starts], here))
+    matches = np.any([np.abs(total - own) <= ROUNDING * np.abs(own) for total in sums], axis=0) & (own != 0)
+    # A subtotal of subtotals follows the last of them directly, and reaches back to an earlier one.
+    nested = np.flatnonzero((here == edges[:-2]) & (own != 0))
+    matches[nested] |= np.isin(np.round(here - own, 3)[nested], np.round(edges, 3))
+    size = label.max() + 1
+    proven = 2 * np.bincount(marks[starts], matches, size) > np.bincount(marks[starts], own != 0, size)
+    return suspects & proven[label]
+
+
+def _since_same_label(labels: np.ndarray, running: Floats) -> Floats:
+    return running - pd.Series(running).groupby(labels).shift(fill_value=0).to_numpy()
+
+
+def _check_last_total(labels: Grid, units: Floats, totals: Mask, findings: Findings) -> None:
+    last, rest = int(np.flatnonzero(units)[-1]) if units.any() else 0, units[~totals].sum()
+    if not totals[last] or totals[:last].any() or abs(units[last] - rest) <= ROUNDING * abs(rest):
+        return
+    said = f"This total is {amount(units[last])}, but the rows above it add up to {amount(rest)}."
+    if min(abs(rest / units[last] - times) for times in (2, 3)) < ROUNDING:
+        raise InputError(f"{said} Some are subtotals with no such label. Remove those.", labels.place(last))
+    findings.add(said, "The rows are used.", sheet="Sales", cell=labels.address(last, 0), warning=True)
+
+
+def repeated_headings(table: Headed, periods: list[int], grid: Grid, findings: Findings) -> Mask:
+    """In a wide table, the rows that head a new page. A second table under the first stops the run."""
+    body = table.body
+    cells = body.take(columns=periods[:3])
+    top = grid.take(grid.row_numbers == table.top, np.isin(grid.column_numbers, cells.column_numbers)).texts()
+    texts = cells.texts()
+    same = (texts == top).all(axis=1)
+    worded = ~numeric_cells(cells).any(axis=1) & cells.filled.all(axis=1)
+    worded[worded] = date_cells(cells.take(worded)).all(axis=1)
+    item_heading = bool(table.headings[0]) and periods[0] > 0 and body.column(0).texts()[:, 0] == table.headings[0]
+    again = same | worded | item_heading
+    if not again.any():
+        return again
+    first = int(np.argmax(again))
+    rows = numeric_cells(body.take(columns=periods)).any(axis=1) & ~again
+    items = body.take(columns=slice(periods[0])).combinations()
+    later = items[first:][rows[first:]]
+    if (again & ~same).any() or 2 * np.isin(later, items[:first]).sum() > len(later):
+        cells_above = f"{table.letter(0)}{table.top + 1}:{table.letter(periods[-1])}{body.row_numbers[first]}"
+        raise InputError(
+            "A second table starts here, with other periods or with the same items again. Name the one that holds "
+            f"the units sold, as --range {cells_above} for the first.",
+            body.place(first, periods[0]),
+        )
+    findings.add(f"Rows {some(body.row_numbers[again] + 1)} repeat the headings.", "They were skipped.", sheet="Sales")
+    return again

@@ -1,0 +1,135 @@
+"""Delimited text as a grid."""
+
+import csv
+import gzip
+import io
+import re
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from demandsheet.data.errors import InputError, Place
+from demandsheet.data.grid import SHEET_COLUMNS, Grid
+from demandsheet.data.limits import MAX_UNPACKED, check_rows, check_unpacked
+from demandsheet.data.output import FORMULA_START
+
+DELIMITERS = (",", ";", "\t", "|")
+BLOCK = 1 << 26
+SAMPLE_LINES = 30
+# The apostrophe that our own output puts before a formula, and the ="00123" with which exports protect a code.
+PROTECTED = f'^\'({FORMULA_START[1:]})|^="([^"]*)"$'
+
+
+def _read_bytes(path: Path) -> bytes:
+    """A large file is measured before any of it is kept."""
+    packed = path.suffix.lower() == ".gz"
+    with gzip.open(path) if packed else path.open("rb") as file:
+        block = file.read(BLOCK)
+        if len(block) < BLOCK:
+            return block
+        size = rows = 0
+        while block:
+            size, rows = size + len(block), rows + block.count(b"\n")
+            check_rows(rows - 1, Place(str(path)))
+            if packed and size > MAX_UNPACKED:
+                check_unpacked(size, Place(str(path)))
+            block = file.read(BLOCK)
+        file.seek(0)
+        return file.read()
+
+
+def _decoded(data: bytes, encoding: str | None, place: Place) -> str:
+    import chardet
+
+    era = chardet.EncodingEra.MODERN_WEB
+    encoding = (
+        encoding or chardet.detect(data, encoding_era=era, max_bytes=len(data) + 1, prefer_superset=True)["encoding"]
+    )
+    if encoding is None:
+        raise InputError("This is not a text file. Give it the ending of its real format, or set --encoding.", place)
+    try:
+        return data.decode(encoding).removeprefix("\ufeff").rstrip("\x1a\0")
+    except LookupError:
+        raise InputError(f"There is no encoding {encoding!r}. Try --encoding utf-8 or cp1252.", place) from None
+    except UnicodeError as fault:
+        line = data.count(b"\n", 0, getattr(fault, "start", 0)) + 1
+        raise InputError(f"Line {line} is not {encoding} text. Set --encoding, as cp1252.", place) from None
+
+
+def _delimiter(lines: list[str]) -> str:
+    if stated := re.fullmatch(r'"?sep=(.)"?\s*', lines[0]):
+        return stated[1]
+    sample = "".join(line[:400].rstrip("\r\n") + "\n" for line in lines)
+    present = [delimiter for delimiter in DELIMITERS if delimiter in sample]
+    if len(present) < 2:
+        return (*present, ",")[0]
+    import clevercsv
+
+    dialect = clevercsv.Detector().detect(sample, delimiters=present)
+    return dialect.delimiter if dialect and dialect.delimiter else max(present, key=sample.count)
+
+
+def _even_grid(text: str, delimiter: str, width: int) -> Grid:
+    """Arrow's reader is the quick one, but it takes only lines of one length."""
+    names = [str(number) for number in range(width)]
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(text.encode()),
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 24),
+        pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+    )
+    cells = pa.chunked_array([pa.array([""]), *(chunk for column in table.columns for chunk in column.chunks)])
+    chunks = cells.dictionary_encode().chunks
+    codes = np.concatenate([np.asarray(chunk.indices) for chunk in chunks[1:]])
+    return Grid.from_codes(codes.reshape(width, -1).T, chunks[-1].dictionary.to_numpy(zero_copy_only=False))
+
+
+def _uneven_grid(text: str, delimiter: str, place: Place) -> Grid:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
+    try:
+        rows = [tuple(row) for row in reader]
+    except csv.Error:
+        raise InputError(f"A quotation mark before line {reader.line_num} is never closed. Remove it.", place) from None
+    lengths = np.fromiter(map(len, rows), np.int64)
+    if lengths.max() * len(rows) > 50 * len(text) + 10**6:
+        raise InputError(f"Line {lengths.argmax() + 1} has far more fields than the others. Remove it.", place)
+    return replace(Grid.from_rows(rows), line_lengths=lengths)
+
+
+def _cleaned(grid: Grid, width: int) -> Grid:
+    texts = pa.array(grid.values, pa.string()).fill_null("")
+    broken = np.flatnonzero(np.asarray(pc.match_substring_regex(texts, "[\r\n]")))
+    swallowed = [code for code in broken if grid.values[code].count(grid.delimiter) >= max(width - 1, 1) + 1]
+    if swallowed:
+        raise InputError(
+            "A quotation mark opens here and is not closed, so the lines after it run together. Remove it.",
+            grid.first(np.isin(grid.codes, swallowed))[1],
+        )
+    values, codes = grid.values.copy(), grid.codes
+    values[0] = None
+    protected = pc.match_substring_regex(texts, PROTECTED)
+    values[np.asarray(protected)] = pc.replace_substring_regex(texts.filter(protected), PROTECTED, r"\1\2").to_pylist()
+    blank = np.asarray(pc.is_in(pc.utf8_trim_whitespace(texts), pa.array(["", '=""'])))
+    return replace(grid, values=values, codes=np.where(blank[codes], 0, codes) if blank[1:].any() else codes)
+
+
+def read_text(path: Path, encoding: str | None) -> Grid:
+    place = Place(str(path))
+    text = _decoded(_read_bytes(path), encoding, place)
+    lines = list(islice(io.StringIO(text[:1_000_000], newline=""), SAMPLE_LINES))
+    if not lines:
+        return Grid.from_rows([], str(path))
+    delimiter = _delimiter(lines)
+    try:
+        width = max(1, *map(len, csv.reader(lines, delimiter=delimiter)))
+        if width > SHEET_COLUMNS:
+            raise InputError(f"A line has over {SHEET_COLUMNS:,} fields. Put one item and date on each line.", place)
+        grid = _even_grid(text, delimiter, width)
+    except (pa.ArrowInvalid, csv.Error):
+        grid = _uneven_grid(text, delimiter, place)
+    return _cleaned(replace(grid, source=str(path), delimiter=delimiter), grid.width)

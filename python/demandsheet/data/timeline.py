@@ -1,0 +1,196 @@
+"""What is settled once for a whole file: its period, its calendar, and where it ends.
+
+A file too large to hold can be read in pieces: join their `Coverage`, settle one `Timeline`, and read each with it.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from demandsheet.data import headings
+from demandsheet.data.calendar import PER_YEAR, Calendar
+from demandsheet.data.dates import Days, own_period
+from demandsheet.data.demand import Ints, Mask
+from demandsheet.data.errors import NOWHERE, InputError, Place
+from demandsheet.data.findings import Findings
+from demandsheet.data.limits import check_panel
+from demandsheet.data.records import Records
+from demandsheet.data.settings import Settings
+
+LINES = "lines"
+MONTHLY_FROM = 18  # months of order lines
+
+
+@dataclass(frozen=True)
+class Coverage:
+    days: Days  # sorted and distinct: those with a quantity
+    counts: Ints  # of records on each
+    order_lines: bool  # some item has several rows on one day, or the rows have order numbers
+    period: str | None  # where the labels name one
+
+    def __add__(self, other: "Coverage") -> "Coverage":
+        """For pieces that share no item."""
+        days, positions = np.unique(np.concatenate([self.days, other.days]), return_inverse=True)
+        counts = np.bincount(positions, np.concatenate([self.counts, other.counts])).astype(np.int64)
+        return Coverage(days, counts, self.order_lines or other.order_lines, self.period or other.period)
+
+    @property
+    def grain(self) -> str:
+        """What one record stands for: an order line, or the total of a day, week, month or quarter."""
+        if period := self.period or own_period(self.days):
+            return period
+        # One mistyped date does not turn monthly totals into order lines.
+        for period, usual in (("month", self.days == self.days.astype("M8[M]")), ("week", self._on_usual_weekday)):
+            if self.counts[usual].sum() >= 0.95 * self.counts.sum() and own_period(self.days[usual]) == period:
+                return period if usual.sum() > 3 else LINES
+        dense = len(self.days) >= 0.6 * (np.ptp(self.days).astype(np.int64) + 1)
+        return "day" if dense and not self.order_lines else LINES
+
+    @property
+    def _on_usual_weekday(self) -> Mask:
+        weekdays = self.days.astype(np.int64) % 7
+        return weekdays == np.bincount(weekdays, self.counts).argmax()
+
+    def own_calendar(self, grain: str) -> Calendar:
+        """The periods that the records stand for. Order lines stand for their days."""
+        start = self.days[self._on_usual_weekday][0] if grain == "week" else self.days[0]
+        if grain in ("month", "quarter"):
+            names_its_end = grain == "quarter" and (start - start.astype("M8[M]")).astype(np.int64) > 20
+            start = start.astype("M8[M]") - 2 * names_its_end
+        return Calendar("day" if grain == LINES else grain, start, 1).covering(self.days[0], self.days[-1])
+
+    def explains(self, first: np.datetime64, last: np.datetime64, period: str) -> bool:
+        """Whether weekends, holidays and the usual gaps account for these days having no record."""
+        if last < first:
+            return True
+        by_weekday = np.bincount((self.days.astype(np.int64) + 3) % 7, minlength=7)  # from Monday
+        open_days = (by_weekday > 0.15 * by_weekday.max()) | (by_weekday.max() < 8)
+        missed = np.busday_count(first, last + 1, open_days)
+        gaps = np.busday_count(self.days[:-1] + 1, self.days[1:], open_days)
+        if not len(gaps):
+            return bool(missed == 0)
+        holiday = min(gaps.max(), 2 if period in ("month", "quarter") else 0)
+        if missed <= max(np.quantile(gaps, 0.95, method="higher"), holiday):
+            return True
+        # Closed on the same days of another year, give or take the weekday. No usual closure takes half the period.
+        if 2 * missed > 365 / PER_YEAR[period] and period != "week":
+            return False
+        for year in (-365, 365):
+            begin, end = first + year, last + year
+            within = np.searchsorted(self.days, [begin, end + 1])
+            if self.days[0] < begin and end < self.days[-1] and np.ptp(within) <= 0.35 * missed / (1 + gaps.mean()):
+                return True
+        return False
+
+
+def coverage_of(records: Records) -> Coverage:
+    usable = records.usable
+    if not usable.any():
+        raise InputError("No row has an item, a date and a quantity. Check --item and --date.", records.source)
+    numbers = records.days[usable].astype(np.int64)
+    first = numbers.min()
+    counts = np.bincount(numbers - first)
+    days = (np.flatnonzero(counts) + first).astype("M8[D]")
+    coverage = Coverage(days, counts[counts > 0], bool(records.table.named(headings.ORDER_NUMBER)), records.period)
+    if coverage.grain != "day":
+        return coverage
+    return replace(coverage, order_lines=not pd.Index(records.codes.rows[usable] * len(counts) + numbers).is_unique)
+
+
+def stray_days(coverage: Coverage) -> Days:
+    """A few days that lie far from all the others."""
+    days = coverage.days
+    gaps = np.diff(days).astype(np.int64)
+    if len(days) < 3:
+        return days[:0]
+    group = np.cumsum(np.concatenate([[0], gaps > max(400, 8 * np.quantile(gaps, 0.5, method="lower"))]))
+    main = days[group == np.bincount(group).argmax()]
+    distance = np.maximum(main[0] - days, days - main[-1])
+    far = distance > np.minimum(np.ptp(main) // 2, np.timedelta64(5 * 365))
+    far &= distance > np.timedelta64(400)
+    few = far.sum() <= max(3, 0.05 * len(days)) or coverage.counts[far].sum() <= 0.01 * coverage.counts.sum()
+    return days[far] if few and 2 * far.sum() <= len(main) else days[:0]
+
+
+def refuse_strays(records: Records, coverage: Coverage) -> None:
+    if not len(strays := stray_days(coverage)):
+        return
+    where, rest = np.isin(records.days, strays) & records.usable, np.setdiff1d(coverage.days, strays)
+    if records.date_columns:
+        cells, where = records.table.body.column(records.date_columns[0]), where.any(axis=1, keepdims=True)
+    else:
+        cells = replace(records.cells.take([0]), row_numbers=np.array([records.table.top]))
+        where = where.any(axis=0, keepdims=True)
+    raise InputError(
+        f"The date {strays[0]} is far from the others, which run from {rest[0]} to {rest[-1]}. "
+        f"Correct or remove {cells.addresses(where)}.",
+        cells.first(where)[1],
+    )
+
+
+@dataclass(frozen=True)
+class Timeline:
+    own: Calendar  # the periods that the records stand for
+    order_lines: bool
+    calendar: Calendar  # the finished periods
+    last_day: np.datetime64  # records after it lie in the future
+
+
+def planning_calendar(coverage: Coverage, settings: Settings, place: Place = NOWHERE) -> Calendar:
+    """Every period that the records touch, finished or not."""
+    grain = coverage.grain
+    own = coverage.own_calendar(grain)
+    first, last = own.start, own.first_day([own.length])[0] - 1
+    months = (last.astype("M8[M]") - first.astype("M8[M]")).astype(np.int64) + 1
+    period = settings.period or (grain if grain != LINES else "month" if months >= MONTHLY_FROM else "week")
+    if PER_YEAR[period] > PER_YEAR[own.period]:
+        raise InputError(f"The sales are by {grain}, so they cannot be planned by {period}. Clear --period.", place)
+    if grain == "month" and len(coverage.days) > 2 and np.gcd.reduce(np.diff(own.position(coverage.days))) >= 12:
+        raise InputError("The sales are by year. Give them by quarter, month, week or day.", place)
+    in_step = own if period == own.period else Calendar.around(period, first, settings.fiscal_start)
+    return in_step.covering(first, last)
+
+
+def settle_timeline(coverage: Coverage, settings: Settings, findings: Findings, place: Place = NOWHERE) -> Timeline:
+    grain, today = coverage.grain, np.datetime64(settings.today, "D")
+    own, calendar = coverage.own_calendar(grain), planning_calendar(coverage, settings, place)
+    check_panel(0, calendar.length, calendar.period, place)
+    first, last, period = own.start, own.first_day([own.length])[0] - 1, calendar.period
+    if today < first:
+        raise InputError(f"The sales start on {first}, after {today}. Correct the dates, or set --as-of.", place)
+    past = coverage.days[own.first_day(own.position(coverage.days)) <= today]
+    last = min(own.first_day(own.position(past[-1:]) + 1)[0] - 1, today)
+    calendar = calendar.covering(first, last)
+    end = calendar.first_day([calendar.length])[0] - 1
+
+    def is_whole(begin: np.datetime64, stop: np.datetime64) -> bool:
+        return coverage.explains(begin, stop, period) if own.period == "day" else bool(stop < begin)
+
+    source = "order lines" if grain == LINES else f"totals by {grain}"
+    findings.add(
+        f"The sales are {source}, from {first} to {last}.",
+        f"They are planned by {period}." + " A week across two periods is split by days." * (grain == "week" != period),
+        sheet="Sales",
+    )
+    if today <= end or not is_whole(last + 1, end):
+        calendar = replace(calendar, length=calendar.length - 1)
+        cause = (
+            f"{today}, the day of planning (--as-of), lies inside it" if today <= end else f"the sales stop on {last}"
+        )
+        findings.add(
+            f"The {period} from {calendar.following(1).start} is unfinished: {cause}.",
+            "It is left out of the history and is the first one forecast.",
+            sheet="Sales",
+            warning=True,
+        )
+    else:
+        last = end
+    if calendar.length < 1:
+        raise InputError(f"The sales hold no finished {period}. Give more history, or a shorter --period.", place)
+    if calendar.length > 2 and not is_whole(calendar.start, first - 1):
+        findings.add(
+            f"The sales start on {first}, partway through a {period}.", "It is left out of the history.", sheet="Sales"
+        )
+        calendar = Calendar(period, calendar.first_day([1])[0], calendar.length - 1)
+    return Timeline(own, grain == LINES, calendar, last)
