@@ -6,7 +6,7 @@ import numpy as np
 
 from demandsheet.data.demand import Floats, Ints, Mask
 from demandsheet.models.contract import Histories, Model, Prediction, Schedule, kernel
-from demandsheet.models.recursions import ADDITIVE, MULTIPLICATIVE, NO_SEASON, classical_indices, fit_line
+from demandsheet.models.recursions import ADDITIVE, MULTIPLICATIVE, NO_SEASON, Singles, classical_indices, fit_line
 from demandsheet.models.smoothing import FORM_NAMES, scale_history
 
 TREND_PERIODS = {"day": 91, "week": 104, "month": 36, "quarter": 12}  # the latest, through which the line is drawn
@@ -63,7 +63,7 @@ def measure_seasons(values: Floats, window: int, season: int, only: Mask | None 
 
 
 @kernel
-def _extend_lines(adjusted: Floats, span: int, lines: Floats) -> None:
+def _extend_lines(adjusted: Singles, span: int, lines: Floats) -> None:
     """Fill `lines`, item × step, from the line through each item's latest `span` known values."""
     for item in range(len(adjusted)):
         start, count = adjusted.shape[1], 0
@@ -81,7 +81,7 @@ class Decomposition(Model):
         mean = np.empty((len(histories), len(schedule.origins), schedule.horizon))
         for position, origin in enumerate(schedule.origins):
             seasons = measure_seasons(histories.values, origin, calendar.season)
-            adjusted = np.ascontiguousarray(seasons.removed(histories.values[:, :origin]))
+            adjusted = np.ascontiguousarray(seasons.removed(histories.values[:, :origin]), np.float32)
             _extend_lines(adjusted, TREND_PERIODS[calendar.period], lines)
             mean[:, position] = seasons.restored(lines[:, None], np.array([origin]))[:, 0]
         return Prediction(mean, {"Season form": FORM_NAMES[seasons.forms]})

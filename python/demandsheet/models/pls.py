@@ -122,9 +122,9 @@ class Pls(Model):
         mean = np.empty(members.shape[:-1])
         for window in np.unique(schedule.fits):
             own = schedule.fits == window
-            available = np.isfinite(members[:, own]).all(axis=(1, 2))
+            available = np.isfinite(members[:, own].sum(axis=(1, 2)))
             rows = _track_record(histories, window)
-            used = np.isfinite(rows).all(axis=2)
+            used = np.isfinite(rows.sum(axis=2))
             moments, components = Moments.of(rows, used), choose_components(rows, used)
             regression = regress(moments)[np.arange(len(rows)), components - 1]
 

@@ -11,6 +11,7 @@ from demandsheet.data.demand import Demand, Floats, Mask, Texts
 from demandsheet.data.errors import InputError
 from demandsheet.data.findings import Findings, some
 from demandsheet.data.settings import Settings
+from demandsheet.evaluation import metrics
 from demandsheet.evaluation.classes import SLOW_CLASSES, demand_classes
 from demandsheet.evaluation.selection import Choice, Rule, Split, choose
 from demandsheet.evaluation.study import Candidate, Study, run_study
@@ -76,6 +77,7 @@ class Comparison:
                 "model": names[:, 0],
                 "missing": names[:, 1],
                 **{name: by_candidate(figures) for name, figures in vars(study.scores).items()},
+                "wd": by_candidate(metrics.wd(study.actuals[:, None, study.split.validation], study.deployed)),
                 "chosen": chosen,
                 "rule": np.where(chosen, np.array(["all out", "1", "2", "3"])[self.choice.rule[row]], ""),
                 "note": np.where(chosen, reasons[row], by_candidate(self._why_out(), "")),

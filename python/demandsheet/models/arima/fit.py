@@ -115,7 +115,8 @@ class Series:
         return Fit(terms, self.differences, parameters, log_likelihood, self.count)
 
     def _start(self, terms: Terms, near: Fit | None) -> list[float]:
-        known, start = near.parameters.tolist() if near else [], []
+        known = near.parameters.tolist() if near else []
+        start: list[float] = []
         for had, wanted, default in zip(
             near.terms if near else Terms(), terms, (0, 0, 0, 0, self.mean_change), strict=True
         ):

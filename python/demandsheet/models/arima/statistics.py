@@ -20,7 +20,7 @@ KPSS_P_VALUES = (0.10, 0.05, 0.025, 0.01)
 
 
 def _testable(values: Floats) -> bool:
-    return len(values) >= FEWEST and np.ptp(values) > 1e-9
+    return len(values) >= FEWEST and float(np.ptp(values)) > 1e-9
 
 
 def _autocovariances(values: Floats, lags: int) -> Floats:
