@@ -86,7 +86,7 @@ def share_budget(
 
 def _warn(budget: Table, faulty: NDArray[np.bool_], fault: str, findings: Findings) -> None:
     if len(rows := np.flatnonzero(faulty)):
-        cells = some((budget.place(row, "Revenue").cell for row in rows), len(rows))
+        cells = some((budget.place(row, "Revenue").cell for row in rows.tolist()), len(rows))
         action = "The Summary leaves them out."
         findings.add(f"Budget rows {fault} ({len(rows):,}).", action, sheet="Budget", cell=cells, warning=True)
 
@@ -179,7 +179,7 @@ def _block(sums: dict[str, Floats], months: Months, span: str) -> pd.DataFrame:
 
 def _period_names(months: Calendar, span: str, count: int) -> list[str]:
     """A fiscal year is named after the calendar years that it touches: FY2026, or FY2025/26."""
-    first, starts = months.start.item(), range(0, count * SPANS[span], SPANS[span])
+    first, starts = pd.Timestamp(months.start), range(0, count * SPANS[span], SPANS[span])
     if span == "Month":
         return [str(months.start.astype("M8[M]") + start) for start in starts]
     years = [first.year + start // 12 for start in starts]

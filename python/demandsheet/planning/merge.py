@@ -13,6 +13,7 @@ from demandsheet.data.errors import InputError, Place
 from demandsheet.data.findings import Findings, some
 from demandsheet.data.groups import code_keys
 from demandsheet.data.settings import Settings
+from demandsheet.data.wording import counted
 from demandsheet.planning.override_sheet import OverrideSheet, cell_keys
 from demandsheet.planning.overrides import apply_overrides, describe
 from demandsheet.planning.record import NOTES, Record, read_record
@@ -46,8 +47,8 @@ class Receipt:
 
     def __str__(self) -> str:
         counts = {"taken": self.taken, "withdrawn": self.withdrawn, "in conflict": self.conflicts}
-        parts = [f"{count:,} number{'s' * (count != 1)} {what}" for what, count in counts.items() if count]
-        parts += [f"{self.notes:,} note{'s' * (self.notes != 1)}"] if self.notes else []
+        parts = [f"{counted(count, 'number')} {what}" for what, count in counts.items() if count]
+        parts += [counted(self.notes, "note")] if self.notes else []
         return f"{self.name} (branch {self.branch}): {', '.join(parts) or 'nothing new'}."
 
 

@@ -50,7 +50,7 @@ class Wide:
     @property
     def filled(self) -> Mask:
         """The rows that hold anything in our columns."""
-        return self.body.filled[:, [*self.named.values(), *self.periods.values()]].any(axis=1)
+        return self.body.filled[:, [*self.named.values(), *self.periods.values()]].sum(axis=1) > 0
 
     def column(self, heading: str) -> Grid:
         return self.body.column(self.named[heading])

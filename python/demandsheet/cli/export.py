@@ -1,0 +1,38 @@
+"""`demandsheet export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from demandsheet.cli.flags import Force, Output, Raw
+from demandsheet.cli.messages import say, say_findings
+from demandsheet.data.findings import Findings
+
+
+def export(
+    workbook: Annotated[Path, typer.Argument(metavar="WORKBOOK", help="The planning workbook.")],
+    output: Output = None,
+    whole_units: Annotated[
+        bool, typer.Option("--whole-units", help="Round to whole units, carrying each item's fractions forward.")
+    ] = False,
+    force: Force = False,
+    raw: Raw = False,
+) -> None:
+    """Write the final plan as a flat file for an ERP: item, branch, date and quantity."""
+    from demandsheet.api.export import export
+    from demandsheet.data.output import write_table
+    from demandsheet.workbook.replacing import check_result_path
+
+    check_result_path(output, (workbook,), force)
+    findings = Findings()
+    table = export(workbook, whole_units=whole_units, findings=findings)
+    write_table(table, output, raw)
+    say_findings(findings)
+    written = f" Wrote {output}." if output else ""
+    units, start = table["quantity"].sum(), table["date"].min()
+    say(f"Exported {len(table):,} rows, {units:,.0f} units from {start:%Y-%m-%d}.{written}")
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(export)
