@@ -95,7 +95,7 @@ def _check_models(items: Table | None) -> None:
 def _forecast_by_model(demand: Demand, items: pd.DataFrame, settings: Settings, remarks: Remarks) -> Forecast:
     """Each item by its own model, else by the settings'."""
     names: Texts = np.array([name.lower() or settings.model for name in items["Model"].tolist()], dtype=object)
-    treatments = None
+    demand, treatments = replace(demand, prices=items["Price"].to_numpy(dtype=np.float64)), None
     if not set(names).isdisjoint(PICKERS):
         from demandsheet.planning.pickers import pick_models
 

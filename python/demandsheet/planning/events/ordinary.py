@@ -40,14 +40,16 @@ def _around(values: Floats, half_life: float) -> Floats:
 def _seasonal_indices(values: Floats, season: int) -> Floats:
     """item × period: each slot's mean ratio to the level, drawn toward 1 as far as noise explains the differences."""
     count, length = values.shape
-    if length <= season:
-        return np.ones_like(values)
-    level = ratio(_around(np.nan_to_num(values), season), _around(np.isfinite(values) * 1.0, season))
-    padded = np.pad(ratio(values, level) - 1, ((0, 0), (0, -length % season)), constant_values=np.nan)
-    by_slot = padded.reshape(count, -1, season).swapaxes(1, 2)
-    seen, swing = np.isfinite(by_slot).sum(axis=2), known_mean(by_slot)
-    noise = ratio(np.nansum((by_slot - swing[..., None]) ** 2, axis=(1, 2)), np.maximum(seen - 1, 0).sum(axis=1))
-    slot_noise = ratio(noise[:, None], seen)
-    signal = np.maximum(known_mean(swing**2 - slot_noise), 0)[:, None]
-    indices = 1 + np.nan_to_num(swing * ratio(signal, signal + slot_noise))
-    return np.maximum(indices, 0.05)[:, np.arange(length) % season]
+    indices, cycles = np.ones_like(values), -(-length // season)
+    sold = _around(np.nan_to_num(values), season)
+    for _ in range(2 if cycles > 1 else 0):  # a peak that is left out lowers the level until its index is known
+        level = ratio(sold, _around(np.isfinite(values) * indices, season))
+        padded = np.pad(ratio(values, level) - 1, ((0, 0), (0, -length % season)), constant_values=np.nan)
+        by_slot = padded.reshape(count, cycles, season).swapaxes(1, 2)
+        seen, swing = np.isfinite(by_slot).sum(axis=2), known_mean(by_slot)
+        noise = ratio(np.nansum((by_slot - swing[..., None]) ** 2, axis=(1, 2)), np.maximum(seen - 1, 0).sum(axis=1))
+        slot_noise = ratio(noise[:, None], seen)
+        signal = np.maximum(known_mean(swing**2 - slot_noise), 0)[:, None]
+        shrunk = 1 + np.nan_to_num(swing * ratio(signal, signal + slot_noise))
+        indices = np.maximum(shrunk, 0.05)[:, np.arange(length) % season]
+    return indices

@@ -41,6 +41,7 @@ class Promotions:
 
         self._levels = [groups_of(demand.categories), groups_of(demand.categories, lineage), np.arange(len(demand))]
         peers = [groups_of(demand.items), groups_of(demand.categories, demand.branches)]
+        peers += self._levels[:1] if demand.has_branches else []
         self._traits = describe_promotions(demand, events, cells, peers, remarks.findings)
         self._noise = np.full(len(demand), np.nan)
         self._evidence = self._gather_evidence()
@@ -135,7 +136,7 @@ class Promotions:
         self._noise[promoted] = np.maximum(ordinary.noise, LEAST_NOISE)
         expected = ordinary.sales[own, periods]
         share, traits = self._share[self._past], self._traits.values[self._past]
-        size = np.maximum(expected, typical[own])
+        size = typical[own] + np.maximum(expected - typical[own], 0) / (1 + self._noise[rows]) ** 2
         evidence = Evidence(rows, periods, share, traits, sold, expected, size, self._noise[rows])
         return evidence.take(np.isfinite(sold + expected + evidence.noise) & (expected > 0))
 
