@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from demandsheet.data import headings
-from demandsheet.data.amounts import numeric_cells, refuse_unreadable
+from demandsheet.data.amounts import numeric_cells, refuse_unreadable, word_cells
 from demandsheet.data.calendar import Calendar
 from demandsheet.data.dates import Dates, date_cells, is_regular, own_period, read_dates
 from demandsheet.data.demand import Ints, Mask
@@ -36,7 +36,7 @@ def find_across(grid: Grid, settings: Settings, before: int, loosely: bool = Fal
             if across := _by_year_column(grid, row, settings):
                 return across
             continue
-        if numeric_cells(labels.take(columns=columns)).all() and not _are_periods(labels, columns, settings, loosely):
+        if numeric_cells(labels.take(columns=columns)).all() and not are_periods(labels, columns, settings, loosely):
             continue
         if loosely and 2 * labels.filled.sum() < grid.take(slice(row, row + 5)).filled.sum(axis=1).max():
             continue
@@ -78,11 +78,12 @@ def _with_years(grid: Grid, row: int) -> tuple[Grid, int]:
 
 
 def _numbers_below(grid: Grid, row: int, columns: Ints) -> bool:
-    below = grid.take(slice(row + 1, row + 1 + HEAD_ROWS), columns[:50])
-    return bool(below.filled.any()) and 2 * numeric_cells(below).sum() >= below.filled.sum()
+    below = grid.take(slice(row + 1, None), columns)
+    below = below.take(np.flatnonzero(below.filled.any(axis=1))[:HEAD_ROWS], slice(None, None, len(columns) // 200 + 1))
+    return bool(numeric_cells(below).sum() >= max(1, word_cells(below).sum()))
 
 
-def _are_periods(labels: Grid, columns: Ints, settings: Settings, loosely: bool) -> bool:
+def are_periods(labels: Grid, columns: Ints, settings: Settings, loosely: bool = False) -> bool:
     """Numbers are periods only when they run like a calendar. Item codes can run like days."""
     try:
         dates = read_dates(labels.take(columns=columns), settings)

@@ -97,6 +97,14 @@ def numeric_cells(cells: Grid) -> Mask:
     return readings(values).numeric[index]
 
 
+def word_cells(cells: Grid) -> Mask:
+    """Where there is something other than a number, a blank or an error."""
+    values, index = cells.distinct()
+    worded = ~readings(values).numeric
+    worded[worded] = [value is not None and not is_unknown(value) for value in values[worded]]
+    return worded[index]
+
+
 def _marks_shown(read: Readings) -> dict[str, Mask]:
     """The decimal marks that some values leave no doubt about, and those values."""
     shown = {"point": read.numeric & np.isnan(read.comma), "comma": read.numeric & np.isnan(read.point)}

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from demandsheet.data.amounts import is_unknown, readings
+from demandsheet.data.amounts import numeric_cells, word_cells
 from demandsheet.data.errors import InputError, Place
 from demandsheet.data.findings import Findings, some
 from demandsheet.data.grid import Grid, column_letter
@@ -44,9 +44,7 @@ class Headed:
     def holds_numbers(self, column: int) -> bool:
         cells = self.sample.column(column)
         cells = cells if cells.filled.any() else self.body.column(column)
-        values, index = cells.distinct()
-        numeric, unknown = readings(values).numeric, np.array([is_unknown(value) for value in values])
-        return bool(2 * numeric[index].sum() > (cells.filled & ~unknown[index]).sum())
+        return bool(numeric_cells(cells).sum() > word_cells(cells).sum())
 
     def named(self, names: Names, without: Sequence[int] = ()) -> list[int]:
         return names.best(["" if at in without else name for at, name in enumerate(self.plain)])

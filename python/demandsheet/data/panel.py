@@ -103,7 +103,7 @@ def build_panel(records: Records, timeline: Timeline, categories: Texts, finding
         errors = summed(wrong)[:, 1:-1] > 0
         _note_cells(records, wrong, "hold an error", "Those periods count as unknown.", findings, units=False)
     np.round(net, 9, out=net)  # so that fractions that cancel leave no dust
-    zeros = recorded & (net[:, 1:-1] == 0)
+    zeros = recorded & (net[:, 1:-1] == 0) & (not timeline.order_lines)
     if returns := int((records.units < 0).sum()):
         zeros &= summed(counted & (records.units < 0))[:, 1:-1] == 0
         findings.add(
@@ -124,7 +124,7 @@ def build_panel(records: Records, timeline: Timeline, categories: Texts, finding
         launch[rows], stopped[rows] = gaps.launch, gaps.stopped
         if not timeline.order_lines:
             reading[rows][gaps.unknown] = Reading.UNKNOWN
-            reading[rows][gaps.stock_out] = Reading.STOCK_OUT
+        reading[rows][gaps.stock_out] = Reading.STOCK_OUT
         if own.period not in ("day", calendar.period):  # a quarter that lacks one of its months, say
             whole = covered[rows] == calendar.days
             reading[rows][read_gaps(quantity[rows] * whole, whole, zeros[rows], calendar).unknown] = Reading.UNKNOWN

@@ -6,12 +6,16 @@ import pandas as pd
 
 from demandsheet.data.demand import Demand
 from demandsheet.data.details import read_catalogue, read_categories, read_flags
+from demandsheet.data.extending import extend_sales
 from demandsheet.data.findings import Findings
 from demandsheet.data.grid import Grid
 from demandsheet.data.panel import Totals, build_panel, note_totals
 from demandsheet.data.records import Records, read_records
+from demandsheet.data.sales_sheet import sales_sheet
 from demandsheet.data.settings import Settings
 from demandsheet.data.timeline import Timeline, coverage_of, refuse_strays, settle_timeline
+
+__all__ = ["Sales", "build_sales", "extend_sales", "read_sales", "sales_from", "sales_sheet"]
 
 
 @dataclass(frozen=True)
@@ -23,7 +27,10 @@ class Sales:
 
 
 def read_sales(grid: Grid, settings: Settings, findings: Findings) -> Sales:
-    records = read_records(grid, settings, findings)
+    return sales_from(read_records(grid, settings, findings), settings, findings)
+
+
+def sales_from(records: Records, settings: Settings, findings: Findings) -> Sales:
     coverage = coverage_of(records)
     refuse_strays(records, coverage)
     sales = build_sales(records, settle_timeline(coverage, settings, findings, records.source), settings, findings)

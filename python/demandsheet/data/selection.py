@@ -1,0 +1,159 @@
+"""A selected range, or a function's argument, as sales: a row, column or block, with or without labels and dates."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from demandsheet.data.across import COUNTED, are_periods, counted_back
+from demandsheet.data.amounts import read_amounts, refuse_unreadable, word_cells
+from demandsheet.data.calendar import Calendar
+from demandsheet.data.codes import Codes
+from demandsheet.data.dates import date_cells
+from demandsheet.data.demand import Ints, Mask
+from demandsheet.data.errors import InputError
+from demandsheet.data.findings import Findings
+from demandsheet.data.grid import Grid
+from demandsheet.data.headed import HEAD_ROWS, Headed
+from demandsheet.data.headings import TOTAL, YEAR
+from demandsheet.data.labels import folded, month_number
+from demandsheet.data.records import Records, read_records
+from demandsheet.data.roles import Roles
+from demandsheet.data.sales import Sales, build_sales, sales_from
+from demandsheet.data.settings import Settings
+from demandsheet.data.timeline import Timeline
+
+ANY_START = np.datetime64("2001-01-01")  # a Monday, for periods without dates
+
+
+@dataclass(frozen=True)
+class Selection:
+    sales: Sales
+    down: bool  # the periods run down, so each item is a column
+    labelled: bool
+    dated: bool
+    rows: Ints  # for each item's line in the range, its row of the demand; -1 for a blank line or a total
+
+
+def read_selection(grid: Grid, settings: Settings, findings: Findings) -> Selection:
+    words = word_cells(grid)
+    if not (grid.filled & ~words).any():
+        raise InputError(
+            "There are no numbers here. Give a range that holds sales.",
+            grid.place(0) if grid.codes.size else grid.place(),
+        )
+    head = grid.take(slice(HEAD_ROWS))
+    dates = words.any() and date_cells(replace(head, codes=head.codes * words[:HEAD_ROWS])).sum() >= 2
+    if (
+        dates
+        or settings.date
+        or _has_year_column(head)
+        or _numbered(grid.take([0]), grid, settings)
+        or _numbered(grid.column(0), grid, settings)
+    ):
+        return _dated(grid, words, settings, findings)
+    return _undated(grid, words, settings, findings)
+
+
+def _has_year_column(head: Grid) -> bool:
+    return any(isinstance(cell, str) and cell in YEAR for cell in head.take([0]).rows()[0])
+
+
+def _numbered(line: Grid, grid: Grid, settings: Settings) -> bool:
+    """202401, 202402 and so on, or day numbers a week or a month apart."""
+    if 1 in grid.codes.shape:
+        return False
+    line = replace(grid.take([0]), codes=line.codes.reshape(1, -1), column_numbers=np.arange(line.codes.size))
+    if not date_cells(line.take(columns=[-2, -1])).any():
+        return False
+    columns = np.flatnonzero(date_cells(line)[0])
+    return 2 * len(columns) > line.width and are_periods(line, columns, settings)
+
+
+def _numbering(count: int) -> list[str]:
+    return [str(number) for number in range(1, count + 1)]
+
+
+def _dated(grid: Grid, words: Mask, settings: Settings, findings: Findings) -> Selection:
+    """The sales reader does the work, once lines without labels have been given some."""
+    table, labelled = grid, True
+    bare = not settings.date and date_cells(grid.take([0], [0]))[0, 0]
+    if bare and not words[1:].any() and (words[0, 1:].any() or _numbered(grid.take([0]), grid, settings)):
+        names = np.where(grid.filled[1:].any(axis=1), _numbering(grid.height - 1), None)
+        rows = [[name, *row] for name, row in zip(["Item", *names], grid.rows(), strict=True)]
+        table = replace(grid.holding(rows), column_numbers=np.append(grid.column_numbers[0], grid.column_numbers))
+        labelled = False
+    elif bare and not words[:, 1:].any():
+        rows = [["Date", *(f"Item {name}" for name in _numbering(grid.width - 1))], *grid.rows()]
+        table = replace(grid.holding(rows), row_numbers=np.append(grid.row_numbers[0], grid.row_numbers))
+        labelled = False
+    records = read_records(table, settings, findings)
+    sales, body = sales_from(records, settings, findings), records.table.body
+    if not records.date_columns:
+        numbers, found, rows_found = (
+            grid.row_numbers[grid.row_numbers > records.table.top],
+            body.row_numbers,
+            records.codes.rows[:, 0],
+        )
+    elif not records.roles.labels:
+        dated = body.column_numbers[records.date_columns]
+        numbers = grid.column_numbers[~np.isin(grid.column_numbers, dated)]
+        found, rows_found = body.column_numbers[records.roles.quantities], records.codes.rows[0]
+    else:
+        return Selection(sales, False, True, True, np.arange(len(sales.demand)))
+    rows_of = dict(zip(found.tolist(), rows_found.tolist(), strict=True))
+    lines = np.array([rows_of.get(number, -1) for number in numbers.tolist()])
+    return Selection(sales, bool(records.date_columns), labelled, True, lines)
+
+
+def _name_periods(labels: Grid) -> bool:
+    return all(COUNTED.fullmatch(text) or month_number(folded(text)) for text in labels.texts().ravel() if text)
+
+
+def _undated(grid: Grid, words: Mask, settings: Settings, findings: Findings) -> Selection:
+    if grid.height == 1 or grid.width == 1:
+        down = grid.width == 1
+        top, left = int(down and words[0, 0]), int(not down and words[0, 0])
+    else:
+        top = int(words[0, 1:].any() and (words | ~grid.filled)[0, 1:].all())
+        named = words[top:].sum(axis=0) > (grid.filled & ~words)[top:].sum(axis=0)
+        left = int(np.argmin(named))
+        if top and not left and grid.height > 1 and _name_periods(grid.take([0], slice(1, None))):
+            left = int(not _name_periods(grid.take([0], [0])) or not grid.filled[0, 0])
+        down = bool(top) and not _name_periods(grid.take([0], slice(left, None)))
+        down = down and (not left or _name_periods(grid.take(slice(1, None), [0])))
+    cells = grid.take(slice(top, None), slice(left, None))
+    amounts = read_amounts(cells, settings)
+    refuse_unreadable(cells, amounts.unreadable, "a number")
+    labelled = bool(top if down else left)
+    used = cells.filled.any(axis=0 if down else 1)
+    names = np.array(_numbering(len(used)), object)
+    if labelled:
+        typed = grid.take([0], slice(left, None)).texts()[0] if down else grid.take(slice(top, None), [0]).texts()[:, 0]
+        used = (used | (typed != "")) & [not TOTAL.fullmatch(name) for name in typed]
+        names = np.where(typed != "", typed, names)
+    if not used.any() or not cells.codes.size:
+        raise InputError("There are no sales here, only labels or totals.", grid.place(0))
+    rows = np.where(used, np.cumsum(used) - 1, -1)
+
+    length = cells.height if down else cells.width
+    calendar = (
+        counted_back(length, settings)
+        if settings.last_period
+        else Calendar(settings.period or "month", ANY_START, length)
+    )
+    cell_rows = np.broadcast_to(rows[None, :] if down else rows[:, None], cells.codes.shape)
+    days = np.broadcast_to(calendar.dates[:, None] if down else calendar.dates[None, :], cells.codes.shape)
+    records = Records(
+        Headed([""] * cells.width, cells, int(grid.row_numbers[0])),
+        Roles(list(range(cells.width)), [], [], []),
+        [],
+        Codes(names[used], np.full(used.sum(), "", object), cell_rows, names[used], cell_rows),
+        days,
+        np.where(cell_rows < 0, np.nan, amounts.values),
+        amounts.errors,
+        calendar.period,
+    )
+    sales = build_sales(
+        records, Timeline(calendar, False, calendar, calendar.following(1).start - 1), settings, findings
+    )
+    return Selection(sales, down, labelled, False, rows)
