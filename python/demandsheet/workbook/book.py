@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
 import pandas as pd
@@ -30,7 +31,9 @@ class Entry:
 
     value: object = None
     formula: str = ""  # in English, starting with "="; `value` is then its result, where that is known
-    origin: Cell | None = None  # where the user had it, for a back end that can bring its formatting along
+    # Where the user had it, for a back end that can bring its formatting along. If such a cell lies within the frame
+    # that was filled in, the frame holds its value too.
+    origin: Cell | None = None
 
 
 class Book(Protocol):
@@ -40,14 +43,24 @@ class Book(Protocol):
     def name(self) -> str:
         """What messages call the workbook."""
 
-    def extent(self, sheet: str) -> Extent | None:
-        """From A1 to the end of the used range, which may be overstated. None where there is no such sheet."""
+    @property
+    def path(self) -> Path | None:
+        """Its file, if it has one on this machine."""
+
+    @property
+    def atomic(self) -> bool:
+        """Whether all writes take effect together or not at all."""
+
+    def has(self, sheet: str) -> bool: ...
+
+    def extent(self, sheet: str) -> Extent:
+        """From A1 to the end of the used range, which may be overstated."""
 
     def read(self, sheet: str) -> Grid | None:
         """The sheet's values. None where there is no such sheet."""
 
     def formulas(self, sheet: str) -> dict[Cell, str]:
-        """The sheet's formulas, each starting with "="."""
+        """The sheet's formulas, each starting with "=". The further cells of an array formula hold just "="."""
 
     def fill(self, sheet: str, frame: pd.DataFrame, replaces: Extent, marked: Mask | None = None) -> None:
         """Empty `replaces`, write `frame` from A1 with its headings, and resize the sheet's table, if it has one.

@@ -16,6 +16,7 @@ def work_in(path: Path) -> str:
     """What someone would lose if this file were replaced by a new planning workbook, in words; "" for nothing."""
     from demandsheet.planning.work import holds_work  # here, since most commands write no workbook
     from demandsheet.workbook.file import FileBook
+    from demandsheet.workbook.tables import first_edited
 
     try:
         book = FileBook(path)
@@ -27,7 +28,8 @@ def work_in(path: Path) -> str:
         return "overrides, typed cells, notes or past cycles"
     if own := [sheet for sheet in book.sheets if sheet not in SHEETS]:
         return f"sheets of someone's own ({some(own)})"
-    return ""
+    edited = first_edited(book)
+    return f"someone's entries on the sheet {edited}" if edited else ""
 
 
 def check_result_path(

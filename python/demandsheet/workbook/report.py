@@ -17,18 +17,19 @@ from xlsxwriter.worksheet import Worksheet
 
 from demandsheet.data.atomic import replacing
 from demandsheet.data.errors import InputError, Place
+from demandsheet.data.grid import SHEET_COLUMNS, SHEET_ROWS
 from demandsheet.workbook import style
 from demandsheet.workbook.style import Look
 
-SHEET_ROWS = 1_048_576
 CELL_CHARACTERS = 32_767
 _LABELS = {"name": style.FONT, "size": 9, "color": style.GREY}
 
 
-def check_rows(rows: int, place: Place, remedy: str) -> None:
+def check_size(frame: pd.DataFrame, place: Place, remedy: str) -> None:
     """Refuse a table that, with its header, does not fit on a sheet."""
-    if rows >= SHEET_ROWS:
-        raise InputError(f"This takes {rows:,} rows, and a sheet holds {SHEET_ROWS - 1:,}. {remedy}", place)
+    for needed, room, what in (len(frame), SHEET_ROWS - 1, "rows"), (frame.shape[1], SHEET_COLUMNS, "columns"):
+        if needed > room:
+            raise InputError(f"This takes {needed:,} {what}, and a sheet holds {room:,}. {remedy}", place)
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ class Report:
         header_fill: str = style.NAVY,
     ) -> Placed:
         """Write `frame` as an Excel table. `formats` gives number formats by heading, where the usual will not do."""
-        check_rows(top + len(frame), Place(sheet=sheet_name), "Write a .csv or .parquet file instead.")
+        check_size(frame, Place(sheet=sheet_name), "Write a .csv or .parquet file instead.")
         sheet, columns = self.sheet(sheet_name), []
         for position, (label, values) in enumerate(frame.items(), left):
             heading = str(label)

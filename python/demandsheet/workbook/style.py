@@ -40,16 +40,18 @@ DATE = "yyyy-mm-dd"
 
 # The first pattern that matches the whole heading, in any case, gives a column of numbers its format.
 _NUMBER_FORMATS = (
-    (r"\d{4}-\d\d-\d\d", UNITS),
-    (r"(fiscal )?year|cycle|lag|rank|uplift|percent|quantity|value|lead time.*", GENERAL),
+    (r"\d{4}-\d\d-\d\d|lag \d+|(last|this) cycle|change", UNITS),
+    (r"(fiscal )?year|cycle|lag|rank|quantity|branch quantity|value|lead time.*", GENERAL),
     (r".*(p-value|auc).*|importance|threshold", STATISTIC),
     (r"correction|rms|.*(mase|rmsse|ratio|factor).*", RATIO),
-    (r".*(skipped|periods)|items|count|order quantity|on hand|minimum order|pack size", WHOLE),
-    (r".*(probability|chance|service level).*", PERCENT),
-    (r".*(mape|share|bias|gain|growth|percent|%).*|mgr|(.* )?wd|(vs|against) .*", FINE_PERCENT),
+    (r".*(skipped|periods)|years in.*|latest rank|compared|overrides|items|count", WHOLE),
+    (r"order quantity|on hand|on order|minimum order|pack size", WHOLE),
+    (r".*(probability|chance).*|uplift|discount", PERCENT),
+    (r".*(mape|share|bias|gain|growth|percent|%|service level|change on).*", FINE_PERCENT),
+    (r"mgr|(.* )?wd|(vs|against) .*|top \d+|.*top 10|recurring|covered", FINE_PERCENT),
     (r"price|cost", CENTS),
     (r".*(revenue|margin|money|value|budget|sales).*", WHOLE),
-    (r"forecast|low|high|corrected|plan|actual|.*(units|stock).*", UNITS),
+    (r"forecast|low|high|corrected|plan|actual|reorder point|.*(units|stock).*", UNITS),
 )
 # Formatted as text, so that 00123 or 1-2 typed there later stays as typed.
 _CODES = {"Item", "Branch", "Category", "Replaces", "Similar to", "Note"}
@@ -88,6 +90,8 @@ def column_look(heading: str, values: pd.Series) -> Look:
     kind = values.dtype.kind
     if kind == "M" or (kind == "O" and isinstance(_first(values), datetime.date)):
         return Look(DATE, "right", indent=1)
+    if kind == "O" and pd.api.types.is_number(_first(values)) and heading not in _CODES:
+        return Look(GENERAL, "right", indent=1)
     if kind in "fiu":
         return Look(_number_format(heading, values), "right", indent=1)
     if heading in _WRAPPED:
@@ -121,7 +125,7 @@ def column_width(heading: str, values: pd.Series) -> float:
 
 
 def _first(values: pd.Series) -> object:
-    return next(iter(values.head(100).dropna()), None)
+    return next(iter(values.dropna()), None) if values.dtype == object else None
 
 
 def _number_format(heading: str, values: pd.Series) -> str:

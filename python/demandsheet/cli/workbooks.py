@@ -1,0 +1,84 @@
+"""`demandsheet plan`, `refresh` and `template`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from demandsheet.cli.flags import EventsFile, Force, ItemsFile, OrdersFile, SalesFile, with_settings
+from demandsheet.cli.messages import say, say_fault, say_findings
+from demandsheet.data.findings import Findings
+
+NewWorkbook = Annotated[Path, typer.Option("--output", "-o", help="The .xlsx workbook to write.")]
+
+
+@with_settings()
+def plan(
+    given: dict[str, Any],
+    sales: SalesFile,
+    output: NewWorkbook,
+    items: ItemsFile = None,
+    orders: OrdersFile = None,
+    events: EventsFile = None,
+    force: Force = False,
+) -> None:
+    """Make a planning workbook from a sales export: forecast, plan, backorders, portfolio and a dashboard."""
+    from demandsheet.api.workbooks import plan
+    from demandsheet.workbook.refresh import summarise
+
+    findings = Findings()
+    result = plan(sales, output, items=items, orders=orders, events=events, force=force, findings=findings, **given)
+    say_findings(findings)
+    say(f"{summarise(result)} Wrote {output}.")
+
+
+@with_settings()
+def refresh(
+    given: dict[str, Any],
+    workbooks: Annotated[list[Path], typer.Argument(metavar="WORKBOOK...", help="Planning workbooks.")],
+    sales: Annotated[Path | None, typer.Option(help="A newer export; it replaces only the periods it covers.")] = None,
+    items: ItemsFile = None,
+    orders: OrdersFile = None,
+    events: EventsFile = None,
+) -> None:
+    """Recompute workbooks in place, with newer exports if given. Settings given here are written to them."""
+    from demandsheet.api.workbooks import refresh
+    from demandsheet.workbook.refresh import summarise
+
+    statuses = []
+    for workbook in workbooks:
+        findings = Findings()
+        try:
+            result = refresh(
+                workbook, sales=sales, items=items, orders=orders, events=events, findings=findings, **given
+            )
+        except Exception as fault:  # one workbook's failure must not stop the others
+            statuses.append(say_fault(fault))
+            say(f"{workbook} was not changed.")
+        else:
+            say_findings(findings)
+            say(f"{summarise(result)} Refreshed {workbook}.")
+    if len(workbooks) > 1:
+        say(f"Refreshed {len(workbooks) - len(statuses)} of {len(workbooks)} workbooks.")
+    if statuses:
+        raise typer.Exit(min(statuses))
+
+
+def template(
+    output: NewWorkbook,
+    sample: Annotated[bool, typer.Option("--sample", help="Fill it with made-up data, and plan that.")] = False,
+    force: Force = False,
+) -> None:
+    """Write an empty planning workbook."""
+    from demandsheet.api.workbooks import template
+    from demandsheet.workbook.refresh import summarise
+
+    if (result := template(output, sample=sample, force=force)) is None:
+        say(f"Wrote {output}. Paste your sales on its Sales sheet, then refresh it.")
+    else:
+        say(f"{summarise(result)} The data is made up. Wrote {output}.")
+
+
+def register(app: typer.Typer) -> None:
+    for command in plan, refresh, template:
+        app.command()(command)

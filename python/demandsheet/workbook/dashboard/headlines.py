@@ -1,0 +1,155 @@
+"""The Dashboard's headline figures and its two ranked lists."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from demandsheet.data.demand import Demand, Floats, code_key
+from demandsheet.data.wording import counted
+from demandsheet.inventory.flags import Flag
+from demandsheet.planning.plan import Plan
+from demandsheet.workbook.dashboard.view import LEFT_LIST, LISTED, RIGHT_LIST, View
+
+UNKNOWN = "–"
+SHORTAGES = (Flag.SHORT, Flag.AT_RISK)
+
+
+class Tile(NamedTuple):
+    label: str
+    value: float | str
+    note: str
+
+
+def item_figures(plan: Plan) -> pd.DataFrame:
+    """One row per item, with all that the Dashboard says of it."""
+    sold, items = plan.outlook.sold, plan.outlook.items.reset_index(drop=True)
+    label = pd.Series(sold.items, dtype="str")
+    for part in pd.Series(sold.branches, dtype="str"), items["Description"].astype("str").str.slice(0, 60):
+        label = label.where(part == "", label + " · " + part)
+    units = plan.quantities.sum(axis=1)
+    own = {
+        "Label": label,
+        "Item": sold.items,
+        "Units": units,
+        "Revenue": units * items["Price"],
+        "Margin": units * (items["Price"] - items["Cost"]),
+        "Role": plan.portfolio.roles,
+        "Peak": plan.outlook.forecast.calendar.dates[plan.quantities.argmax(axis=1)],
+        "Recent units": sold.quantity[:, -round(sold.calendar.per_year) :].sum(axis=1),
+    }
+    report = plan.outlook.forecast.report[["Model", "Demand class", "WMAPE"]].reset_index(drop=True)
+    backorders = plan.backorders.table.drop(columns=["Item", "Branch"], errors="ignore").reset_index(drop=True)
+    return pd.concat([pd.DataFrame(own), report, backorders], axis=1)
+
+
+def scope(sold: Demand) -> str:
+    branches = f" in {counted(len(set(sold.branches)), 'branch', 'branches')}" if sold.has_branches else ""
+    return counted(len(set(map(code_key, sold.items))), "item") + branches
+
+
+def show_headlines(view: View, plan: Plan, figures: pd.DataFrame) -> None:
+    sold, ahead = plan.outlook.sold, plan.outlook.forecast.calendar
+    last_day = ahead.first_day([ahead.length])[0] - 1
+    view.set_text(
+        "Subtitle",
+        f"{scope(sold)}  ·  {counted(ahead.length, ahead.period)}, "
+        f"{_day(ahead.start)} to {_day(last_day)}  ·  sales up to {_day(sold.last_day)}",
+    )
+    tiles = [_units(plan), _revenue(figures), _error(figures, ahead.period), *_stock_tiles(figures)]
+    for column, values in zip(("Tile label", "Tile value", "Tile note"), zip(*tiles, strict=True), strict=True):
+        view.set(column, values)
+
+
+def show_lists(view: View, figures: pd.DataFrame) -> None:
+    """Shortages and excess stock. Without any stock figures, the items that matter most take their place."""
+    if figures["On hand"].notna().any():
+        short = figures[figures["Flag"].isin(SHORTAGES)]
+        by = "money at stake" if short["Money at stake"].notna().any() or short.empty else "units short"
+        columns = {"Label": "Item"} | {name: name for name in ("Flag", "Runs out", "Units short", "Money at stake")}
+        _list(view, "Left", f"Shortages, by {by}", short, columns, "No item is short or at risk.")
+        excess = figures[figures["Excess units"] > 0]
+        columns = {"Label": "Item", "Excess units": "Excess units", "Excess value": "Value"}
+        _list(view, "Right", "Excess stock", excess, columns, "No item has excess stock.")
+        return
+    columns = {"Label": "Item", "Role": "Role", "Peak": "Peak", "Units": "Planned units", "Revenue": "Revenue"}
+    _list(view, "Left", "Largest items in the plan", figures, columns, "")
+    missed = figures.assign(Miss=figures["Units"] * figures["WMAPE"].clip(upper=1))
+    columns = {"Label": "Item", "Units": "Planned units", "Miss": "Likely error"}
+    _list(view, "Right", "Hardest to forecast", missed[missed["Miss"] > 0], columns, "No errors have been measured.")
+
+
+def _list(view: View, side: str, title: str, rows: pd.DataFrame, columns: dict[str, str], if_empty: str) -> None:
+    """The top rows by the last of `columns`, and by the one before it where that is unknown."""
+    top = rows.sort_values(list(columns)[:-3:-1], ascending=False, kind="stable").head(LISTED)
+    view.set_text(f"{side} title", title + (f" (top {LISTED} of {len(rows):,})" if len(rows) > LISTED else ""))
+    targets = LEFT_LIST if side == "Left" else RIGHT_LIST
+    for target, (source, heading) in zip(targets, columns.items(), strict=True):
+        view.set(target, [heading, *top[source].tolist()])
+    if top.empty:
+        view.set(targets[0], [if_empty], first=1)
+
+
+def _units(plan: Plan) -> Tile:
+    sold, planned = plan.outlook.sold, plan.quantities.sum(axis=0)
+    year = 364 if sold.calendar.period == "day" else round(sold.calendar.per_year)  # the same weekdays
+    compared = min(len(planned), year)
+    first = sold.calendar.length - year
+    before = sold.quantity[:, first : first + compared].sum() if first >= 0 else 0
+    note = f"over {counted(len(planned), sold.calendar.period)}"
+    if before > 0:
+        scope = "first year " if compared < len(planned) else ""
+        note = f"{scope}{planned[:compared].sum() / before - 1:+.1%} on a year before"
+    return Tile("Planned units", float(planned.sum()), note)
+
+
+def _revenue(figures: pd.DataFrame) -> Tile:
+    revenue, margin = figures["Revenue"], figures["Margin"]
+    if revenue.isna().all():
+        return Tile("Planned revenue", UNKNOWN, "needs Price on Items")
+    note = ""
+    if unpriced := int((revenue.isna() & (figures["Units"] > 0)).sum()):
+        note = f"without {counted(unpriced, 'item')} with no Price"
+    elif (costed := revenue[margin.notna()].sum()) > 0:
+        note = f"margin {margin.sum() / costed:.1%}"
+    return Tile("Planned revenue", float(revenue.sum()), note)
+
+
+def _error(figures: pd.DataFrame, period: str) -> Tile:
+    errors: Floats = figures["WMAPE"].to_numpy(float)
+    weights = np.where(np.isfinite(errors), figures["Recent units"], 0)
+    if not weights.any():
+        return Tile("Forecast error", UNKNOWN, "too little history to measure")
+    mean = np.average(np.where(weights > 0, errors, 0), weights=weights)
+    return Tile("Forecast error", float(mean), f"WMAPE per item and {period}")
+
+
+def _stock_tiles(figures: pd.DataFrame) -> list[Tile]:
+    counted_stock = figures["On hand"].notna()
+    judged = ~figures["Flag"].isin((Flag.NO_STOCK_DATA, Flag.NO_LEAD_TIME))
+    short = figures[figures["Flag"].isin(SHORTAGES)]
+    excess = figures[figures["Excess units"] > 0]
+    needs = "needs Lead time days on Items" if counted_stock.any() else "needs On hand on Items"
+    shortages = [Tile("Short or at risk", UNKNOWN, needs), Tile("Money at stake", UNKNOWN, needs)]
+    if judged.any():
+        note = f"of {counted(int(judged.sum()), 'stock position')}"
+        note += "" if judged.all() else f"; {int((~judged).sum()):,} lack data"
+        shortages = [
+            Tile("Short or at risk", len(short), note),
+            _money("Money at stake", short["Money at stake"], short["Units short"], "short"),
+        ]
+    if not counted_stock.any():
+        return [*shortages, Tile("Excess stock", UNKNOWN, needs)]
+    return [*shortages, _money("Excess stock", excess["Excess value"], excess["Excess units"], "too many")]
+
+
+def _money(label: str, money: pd.Series, units: pd.Series, state: str) -> Tile:
+    note = f"{counted(round(units.sum()), 'unit')} {state}"
+    if len(money) and money.isna().all():
+        return Tile(label, UNKNOWN, f"{note}; no prices")
+    return Tile(label, float(money.sum()), note + ("; some unpriced" if money.isna().any() else ""))
+
+
+def _day(day: np.datetime64) -> str:
+    date = pd.Timestamp(day)
+    return f"{date.day} {date:%b %Y}"

@@ -1,0 +1,107 @@
+"""Taking newer exports into the sheets that the user fills."""
+
+import numpy as np
+import pandas as pd
+
+from demandsheet.data.demand import Ints
+from demandsheet.data.errors import InputError, Place
+from demandsheet.data.extending import extend_sales
+from demandsheet.data.files import Source, open_grid
+from demandsheet.data.findings import Findings, some
+from demandsheet.data.grid import Grid
+from demandsheet.data.sales_sheet import sales_sheet
+from demandsheet.data.settings import Settings
+from demandsheet.data.specs import SPECS
+from demandsheet.data.tables import Table, read_table
+from demandsheet.workbook.book import Book
+from demandsheet.workbook.kept import Filling, in_place, row_identities
+from demandsheet.workbook.report import check_size
+from demandsheet.workbook.sheet_cells import SheetCells, table_headings
+from demandsheet.workbook.sheets import SHEETS
+
+# A blank in an export leaves what the planner typed, but an old count must not pass for a new one.
+_COUNT = ("On hand", "Counted on")
+
+
+def take_sales(book: Book, source: Source, settings: Settings, findings: Findings) -> Filling:
+    """The export's periods replace those on the sheet; all others stay."""
+    new, old = open_grid(source, settings), book.read("Sales")
+    if formulas := book.formulas("Sales"):
+        raise InputError(
+            "Adding an export rewrites Sales, and this formula would be lost. Move it to a sheet of your own, "
+            "or paste the new sales under the old ones and refresh without --sales.",
+            SheetCells.of(book, "Sales").grid.place(*min(formulas)),
+        )
+    if old is not None and old.filled.any():
+        frame = extend_sales(old, new, settings, findings)
+    else:
+        frame = sales_sheet(new, settings, findings)
+    remedy = "Plan by a longer --period or fewer items, or use demandsheet forecast, which has no such limit."
+    check_size(frame, Place(book.name, "Sales"), remedy)
+    return Filling("Sales", frame.set_axis(table_headings(frame.columns), axis=1), book.extent("Sales"))
+
+
+def take_table(book: Book, sheet: str, source: Source, settings: Settings, findings: Findings) -> Filling:
+    """Rows that the sheet has already are updated where they stand, so that what was typed beside them stays.
+
+    An export of orders lists all that is open, so orders that it lacks go. Items and events that it lacks stay.
+    """
+    new = read_table(open_grid(source, settings, sheet), SPECS[sheet], settings, findings)
+    cells = SheetCells.of(book, sheet)
+    old = read_table(cells.grid, SPECS[sheet], settings, Findings())
+    if old.cells and old.cells.top > 0:
+        raise InputError("The headings must be in row 1. Delete the rows above them.", old.cells.place())
+    columns = _sheet_columns(old, new, cells)
+    matches = _identities(old).get_indexer(_identities(new))
+    first_free = int(np.flatnonzero(cells.used.any(axis=1)).max(initial=0)) + 1
+    rows = first_free + np.cumsum(matches < 0) - 1
+    rows[matches >= 0] = old.rows[matches[matches >= 0]]
+    width = max(cells.extent.columns, *(column + 1 for column in columns.values()))
+    values = np.full((max(first_free, rows.max(initial=0) + 1), width), None, dtype=object)
+    values[: cells.extent.rows, : cells.extent.columns] = cells.grid.values[cells.grid.codes]
+    for heading, column in columns.items():
+        given = new.frame[heading].astype(object).to_numpy()
+        known = pd.notna(given) & (given != "")
+        if heading in _COUNT and "On hand" in new.columns:
+            values[rows, column] = None
+        values[rows[known], column] = given[known]
+        values[0, column] = values[0, column] or heading
+
+    lacking = np.setdiff1d(old.rows, rows)
+    if sheet == "Orders":
+        values = _without(values, lacking, cells, list(columns.values()))
+    elif len(lacking) and sheet == "Items":
+        finding = f"The new export lacks the items in rows {some(lacking + 1)}."
+        findings.add(finding, "They keep their earlier figures, stock included.", sheet=sheet, warning=True)
+    frame = pd.DataFrame(values[1:], columns=values[0]).infer_objects()
+    check_size(frame, Place(book.name, sheet), "Give a shorter list.")
+    return in_place(cells, frame)
+
+
+def _identities(table: Table) -> pd.Index:
+    keys = table.frame[list(SHEETS[table.spec.name].keys)]
+    return row_identities(Grid.from_frame(keys).take(slice(1, None)))
+
+
+def _sheet_columns(old: Table, new: Table, cells: SheetCells) -> dict[str, int]:
+    """Where each heading stands on the sheet. One that the export has and the sheet lacks is added at the right."""
+    columns = {heading: int(old.cells.body.column_numbers[at]) for heading, at in old.columns.items() if old.cells}
+    first_free = cells.extent.columns if cells.used.any() else 0
+    added = [heading for heading in new.frame if heading in new.columns and heading not in columns]
+    return columns | {heading: first_free + at for at, heading in enumerate(added)}
+
+
+def _without(values: np.ndarray, rows: Ints, cells: SheetCells, columns: list[int]) -> np.ndarray:
+    typed = cells.grid.filled & ~cells.calculated
+    beside = np.zeros_like(typed)
+    beside[rows] = typed[rows]
+    beside[:, [column for column in columns if column < cells.extent.columns]] = False
+    if beside.any():
+        raise InputError(
+            "This cell belongs to an order that the new export no longer has. Delete its row, or clear the cell.",
+            cells.grid.first(beside)[1],
+        )
+    if cells.formulas:  # closing the gaps would part the formulas from their rows
+        values[np.ix_(rows, columns)] = None
+        return values
+    return np.delete(values, rows, axis=0)

@@ -1,0 +1,238 @@
+"""The back end that works on the file, without Excel."""
+
+import stat
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from os import W_OK, access
+from pathlib import Path
+
+import pandas as pd
+from lxml import etree
+
+from demandsheet.data.atomic import replacing
+from demandsheet.data.demand import Mask
+from demandsheet.data.errors import InputError, Place
+from demandsheet.data.files import SheetFile
+from demandsheet.data.grid import Grid
+from demandsheet.data.progress import report
+from demandsheet.workbook.book import Cell, Entry, Extent
+from demandsheet.workbook.formulas import changed_headings
+from demandsheet.workbook.sheets import DASHBOARD, VIEW, header_fill
+from demandsheet.workbook.xlsx import saved_values
+from demandsheet.workbook.xlsx.cells import Speller
+from demandsheet.workbook.xlsx.package import MAIN, RELATION_ID, Package, pack
+from demandsheet.workbook.xlsx.stored import StoredSheet
+from demandsheet.workbook.xlsx.stylesheet import Stylesheet
+from demandsheet.workbook.xlsx.table import TablePart, rename_in
+from demandsheet.workbook.xlsx.worksheet import Edits, SheetWriter
+
+TEMPLATE = Path(__file__).parents[1] / "templates" / "planning.xlsx"
+ENDINGS = (".xlsx", ".xlsm")
+_PARTS_WITH_FORMULAS = ("/worksheets/", "/tables/", "/workbook.xml")
+
+
+class FileBook:
+    """Reads give the file as it was opened. Writes are gathered, and take effect together in `save`."""
+
+    atomic = True
+
+    def __init__(self, source: Path, path: Path | None = None) -> None:
+        """`path` is where the workbook will be saved, if not over `source`."""
+        self.path = path or source
+        self.name = str(self.path)
+        if not source.is_file():
+            raise InputError("There is no such file. Check its name and folder.", Place(str(source)))
+        self._cells = SheetFile(source)  # first, since it refuses what is encrypted or too large
+        self._grids: dict[str, Grid] = {}
+        self._stored: dict[str, StoredSheet] = {}
+        self._edits: dict[str, Edits] = {}
+        with self._intact():
+            self._package = Package(source.read_bytes())
+            self._workbook_part = self._package.relations("", "officeDocument")[0].part
+            workbook = self._package.tree(self._workbook_part)
+            if etree.QName(workbook).namespace != MAIN:
+                raise InputError("This is a Strict Open XML file. Save it as an Excel Workbook.", Place(self.name))
+            parts = {link.id: link.part for link in self._package.relations(self._workbook_part, "worksheet")}
+            sheets = {sheet.get("name"): sheet.get(RELATION_ID) for sheet in workbook.iterfind("{*}sheets/{*}sheet")}
+            self._parts = {name: parts[link] for name, link in sheets.items() if link in parts}
+        from_1904 = any(each.get("date1904") in ("1", "true") for each in workbook.iterfind("{*}workbookPr"))
+        self._speller = Speller.of_system(from_1904)
+
+    @classmethod
+    def from_template(cls, path: Path | None = None) -> "FileBook":
+        return cls(TEMPLATE, path or Path("workbook"))
+
+    @property
+    def sheets(self) -> list[str]:
+        return list(self._parts)
+
+    def has(self, sheet: str) -> bool:
+        return sheet in self._parts
+
+    def extent(self, sheet: str) -> Extent:
+        return self._sheet(sheet).extent
+
+    def read(self, sheet: str) -> Grid | None:
+        if self.has(sheet) and sheet not in self._grids:
+            self._grids[sheet] = replace(self._cells.grid(sheet), source=self.name)
+        return self._grids.get(sheet)
+
+    def formulas(self, sheet: str) -> dict[Cell, str]:
+        return self._sheet(sheet).formulas
+
+    def fill(self, sheet: str, frame: pd.DataFrame, replaces: Extent, marked: Mask | None = None) -> None:
+        self._edits[sheet] = Edits(frame, replaces, marked)
+
+    def put(self, sheet: str, entries: Mapping[Cell, Entry]) -> None:
+        if entries:
+            self._edits.setdefault(sheet, Edits()).entries.update(entries)
+
+    def save(self, path: Path) -> None:
+        with replacing(path) as draft:
+            self.write(draft)
+
+    def write(self, path: Path) -> None:
+        """Not atomic: that is `save`."""
+        report("Writing the workbook")
+        self._grids.clear()
+        with self._intact():
+            self._apply()
+        with path.open("wb") as file:
+            self._package.write(file)
+
+    def _apply(self) -> None:
+        package = self._package
+        tables = {sheet: table for sheet in self._edits if (table := self._table(sheet))}
+        for sheet, table in tables.items():
+            self._follow_headings(table, list(self._edits[sheet].frame.columns))
+        if VIEW in self._edits:
+            self._save_dashboard_values()
+        styles_part = package.relations(self._workbook_part, "styles")[0].part
+        styles = Stylesheet(package.tree(styles_part))
+        writers = {}
+        for sheet, edits in sorted(self._edits.items(), key=lambda pair: -pair[1].frame.size):
+            writer = SheetWriter(self._sheet(sheet), edits, styles, self._speller, header_fill(sheet))
+            headings, unchanged = list(edits.frame.columns), set()
+            if sheet in tables:
+                table = TablePart(tables[sheet].part, package.tree(tables[sheet].part))
+                if table.last.row > 1:  # the widths of a table that was in use may be the user's choice
+                    unchanged = {at for at, heading in enumerate(table.headings) if headings[at : at + 1] == [heading]}
+                table.resize(headings, edits.filled)
+                package.replace(table.part, table.root)
+            writer.size_columns(unchanged)
+            writers[self._parts[sheet]] = writer
+        if styles.changed:
+            package.replace(styles_part, styles.root)
+        with ThreadPoolExecutor(2) as threads:  # Arrow and zlib release the GIL
+            packed = threads.map(lambda writer: pack(writer.pieces()), writers.values())
+            for part, content in zip(writers, packed, strict=True):
+                package.replace(part, content)
+        changed = {*self._edits, *(table.name for table in tables.values())}
+        saved_values.recalculate_on_opening(package, self._workbook_part, changed)
+        self._edits.clear()
+        self._stored.clear()
+
+    def _sheet(self, sheet: str) -> StoredSheet:
+        if sheet not in self._stored:
+            with self._intact():
+                self._stored[sheet] = StoredSheet(self._package.read(self._parts[sheet]))
+        return self._stored[sheet]
+
+    def _table(self, sheet: str) -> TablePart | None:
+        """The table that the sheet's new rows belong to."""
+        edits = self._edits[sheet]
+        links = self._package.relations(self._parts[sheet], "table")
+        tables = [TablePart(link.part, self._package.tree(link.part)) for link in links]
+        covered = [table for table in tables if edits.clears(table.first)]
+        if len(covered) > 1:
+            raise InputError(
+                f"The tables {covered[0].name} and {covered[1].name} are both in the way of the new rows. "
+                "Move one to a sheet of its own.",
+                Place(self.name, sheet),
+            )
+        return covered[0] if covered else None
+
+    def _follow_headings(self, table: TablePart, headings: list[str]) -> None:
+        if table.last.row < 1 or not (changes := changed_headings(table.headings, headings)):
+            return
+        sheets = {part: sheet for sheet, part in self._parts.items()}
+        for part in self._package.parts:
+            if part.endswith(".xml") and any(kind in part for kind in _PARTS_WITH_FORMULAS):
+                xml = self._package.read(part)
+                if (renamed := rename_in(xml, table.name, changes)) != xml:
+                    self._package.replace(part, renamed)
+                    self._stored.pop(sheets.get(part, ""), None)
+
+    def _save_dashboard_values(self) -> None:
+        view = self._edits[VIEW]
+        rows = [list(view.frame.columns), *view.frame.to_numpy(object).tolist()]
+
+        def value_at(cell: Cell) -> object:
+            if cell in view.entries:
+                return view.entries[cell].value
+            return rows[cell.row][cell.column] if cell.row < len(rows) and cell.column < len(rows[0]) else None
+
+        self.put(DASHBOARD, saved_values.mirrored(self.formulas(DASHBOARD), VIEW, value_at))
+        for part in self._chart_parts:
+            chart = self._package.tree(part)
+            if saved_values.update_chart(chart, VIEW, value_at, self._speller):
+                self._package.replace(part, chart)
+
+    @cached_property
+    def _chart_parts(self) -> list[str]:
+        links = self._package.relations
+        drawings = [drawing for part in self._parts.values() for drawing in links(part, "drawing")]
+        return [chart.part for drawing in drawings for chart in links(drawing.part, "chart")]
+
+    @contextmanager
+    def _intact(self) -> Iterator[None]:
+        try:
+            yield
+        except (zipfile.BadZipFile, zlib.error, etree.XMLSyntaxError) as fault:
+            problem = f"This is not a whole .xlsx workbook ({fault}). Open it in Excel and save it again."
+            raise InputError(problem, Place(self.name)) from fault
+
+
+def check_writable(path: Path) -> None:
+    """Refuse a workbook that is read-only, or that someone has open and would save over our work."""
+    if not path.exists():
+        return
+    target = path.resolve()
+    for lock in target.with_name(f"~${target.name}"), target.with_name(f".~lock.{target.name}#"):
+        if lock.exists():
+            raise InputError(
+                "The workbook is open in a spreadsheet program. Close it, or use the add-in's Refresh button. "
+                f"If nobody has it open, delete the leftover file {lock.name} beside it.",
+                Place(str(path)),
+            )
+    if not (access(path, W_OK) and path.stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH)):
+        raise InputError("The workbook is read-only. Allow writing to it, or work on a copy.", Place(str(path)))
+
+
+@contextmanager
+def editing(path: Path, source: Path | None = None) -> Iterator[FileBook]:
+    """Yield the workbook at `path`, or a copy of `source` to take its place, and save it if the block ends well."""
+    if path.suffix.lower() not in ENDINGS:
+        raise InputError(f"A planning workbook's name ends in {' or '.join(ENDINGS)}.", Place(str(path)))
+    check_writable(path)
+    opened = _version(path)
+    book = FileBook(source or path, path)
+    yield book
+    with replacing(path) as draft:
+        book.write(draft)
+        check_writable(path)
+        if _version(path) != opened:
+            problem = "Someone saved the workbook in the meantime, and their version was kept. Run the command again."
+            raise InputError(problem, Place(str(path)))
+
+
+def _version(path: Path) -> list[int]:
+    if not path.exists():
+        return []
+    status = path.stat()
+    return [status.st_mtime_ns, status.st_size, status.st_ino]

@@ -1,0 +1,86 @@
+"""The Settings sheet: reading it, and writing the flags into it so that the next refresh gives the same numbers."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from demandsheet.data.errors import InputError, Place
+from demandsheet.data.findings import Findings
+from demandsheet.data.grid import CellError, cell_text
+from demandsheet.data.options import Option
+from demandsheet.data.settings import Settings
+from demandsheet.models.registry import check_model
+from demandsheet.workbook.book import Book, Cell, Entry
+from demandsheet.workbook.formulas import address
+from demandsheet.workbook.sheet_cells import SheetCells
+
+SHEET = "Settings"
+
+
+def workbook_options() -> list[Option]:
+    return [option for option in Settings.declared().values() if option.in_workbook]
+
+
+def book_settings(book: Book, given: Mapping[str, Any], findings: Findings | None = None) -> Settings:
+    """The workbook's settings, with `given` laid over them."""
+    settings, flags = Settings(), Settings().updated(given)
+    cells = SheetCells.of(book, SHEET)
+    seen: dict[str, Any] = {}
+    for label, cell in _value_cells(book, cells):
+        value, place = cells.value(cell), Place(book.name, SHEET, address(cell))
+        option = Settings.declared().get(_name(label))
+        if value is None or given.get(_name(label)) is not None:
+            continue
+        if option and not option.in_workbook:
+            if findings is not None:
+                action = f"Ignored. Give it as {option.flag}."
+                findings.add(f"{label} is never read from a workbook.", action, sheet=SHEET, cell=place.cell)
+            continue
+        if isinstance(value, CellError):
+            raise InputError(f"{label} holds {value}. Type its value.", place)
+        settings = settings.updated({label: value}, place)
+        if seen.setdefault(_name(label), getattr(settings, _name(label))) != getattr(settings, _name(label)):
+            raise InputError(f"{label} is given twice, with different values. Delete one row.", place)
+        if _name(label) == "model":
+            check_model(settings.model, place)
+    settings = replace(settings, **{name: getattr(flags, name) for name, value in given.items() if value is not None})
+    check_model(settings.model)
+    return settings
+
+
+def settings_entries(book: Book, settings: Settings) -> dict[Cell, Entry]:
+    """The cells to write so that the sheet says `settings`."""
+    cells = SheetCells.of(book, SHEET)
+    rows = {_name(label): cell for label, cell in _value_cells(book, cells)}
+    entries, spare_row = {}, cells.extent.rows
+    for option in workbook_options():
+        wanted, cell = getattr(settings, option.name), rows.get(option.name)
+        if wanted == _parsed(option, cells.value(cell) if cell else None):
+            continue
+        if cell is None:
+            cell, spare_row = Cell(spare_row, cells.column("value") or 1), spare_row + 1
+            entries[Cell(cell.row, cells.column("setting") or 0)] = Entry(option.label)
+        entries[cell] = Entry(", ".join(wanted) if isinstance(wanted, tuple) else wanted)
+    return entries
+
+
+def _parsed(option: Option, value: object) -> object:
+    try:
+        return option.default if value is None else option.parse(value)
+    except ValueError:
+        return ValueError
+
+
+def _name(label: str) -> str:
+    return "_".join(label.lower().replace("-", " ").split())
+
+
+def _value_cells(book: Book, cells: SheetCells) -> list[tuple[str, Cell]]:
+    """Each setting's label and the cell of its value."""
+    labels, values = cells.column("setting"), cells.column("value")
+    if labels is None or values is None:
+        raise InputError(
+            "Row 1 must hold the headings Setting and Value. Put them back.", Place(book.name, SHEET, "A1")
+        )
+    named = ((cell_text(cells.value(Cell(row, labels))), Cell(row, values)) for row in range(1, cells.extent.rows))
+    return [(label, cell) for label, cell in named if label]

@@ -1,0 +1,91 @@
+"""Values as the XML of cells: one at a time, or a whole column at once."""
+
+import datetime
+import math
+import numbers
+import re
+from dataclasses import dataclass
+from html import escape
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from demandsheet.data.grid import CellError
+from demandsheet.workbook.report import CELL_CHARACTERS
+
+# What XML cannot hold or would alter, and an underscore that would be read as the start of such an escape.
+_NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
+_ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
+_DAY = np.timedelta64(1, "D")
+_EMPTY = "/>"
+
+
+def encode(text: str) -> str:
+    """Text as the format spells it, cut to a cell's length, which Excel counts in UTF-16 units."""
+    if len(text) > CELL_CHARACTERS // 2 or not text.isascii():
+        text = text.encode("utf-16-le", "replace")[: 2 * CELL_CHARACTERS].decode("utf-16-le", "ignore")
+    return _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
+
+
+def decode(spelled: str) -> str:
+    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), spelled)
+
+
+def is_blank(value: object) -> bool:
+    if isinstance(value, str):
+        return not value
+    return bool(pd.isna(value)) or (isinstance(value, float) and math.isinf(value))
+
+
+@dataclass(frozen=True)
+class Speller:
+    """Gives what follows a cell's address and style: its type, its content and its end."""
+
+    day_zero: np.datetime64
+
+    @classmethod
+    def of_system(cls, from_1904: bool) -> "Speller":
+        return cls(np.datetime64("1904-01-01" if from_1904 else "1899-12-30"))
+
+    def number(self, value: object) -> str:
+        """A number or a date, as a cell or a chart stores it."""
+        if isinstance(value, datetime.date | np.datetime64):
+            value = (pd.Timestamp(value).tz_localize(None).to_datetime64() - self.day_zero) / _DAY
+        return repr(float(value)).removesuffix(".0")  # type: ignore[arg-type]
+
+    def cell(self, value: object, formula: str = "", formula_attributes: str = "") -> str:
+        code = formula and f"<f{formula_attributes}>{escape(formula.removeprefix('='), quote=False)}</f>"
+        if isinstance(value, CellError):
+            return f' t="e">{code}<v>{value}</v></c>'
+        if formula and isinstance(value, str):
+            return f' t="str">{code}<v>{escape(encode(value), quote=False)}</v></c>'
+        if is_blank(value):
+            return f">{code}</c>" if formula else _EMPTY
+        if isinstance(value, bool | np.bool_):
+            return f' t="b">{code}<v>{int(value)}</v></c>'
+        if isinstance(value, numbers.Number | datetime.date | np.datetime64):
+            return f">{code}<v>{self.number(value)}</v></c>"
+        text = escape(encode(str(value)), quote=False)
+        spacing = ' xml:space="preserve"' if text != text.strip() or "\n" in text else ""
+        return f' t="inlineStr"><is><t{spacing}>{text}</t></is></c>'
+
+    def column(self, values: pd.Series) -> pa.Array:
+        kind = values.dtype.kind
+        if kind in "fiu":
+            return _numbers(values.to_numpy(np.float64, na_value=np.nan))
+        if values.dtype == object and pd.api.types.infer_dtype(values) != "string":
+            return pa.array(map(self.cell, values), pa.string(), size=len(values))
+        positions, distinct = pd.factorize(values)  # texts and dates repeat, so each is spelled once
+        spelled = pa.array([*map(self.cell, distinct.tolist()), _EMPTY], pa.string())
+        return spelled.take(positions % len(spelled))
+
+
+def _numbers(values: np.ndarray) -> pa.Array:
+    blank = ~np.isfinite(values)
+    known = np.where(blank, 0, values)
+    if np.abs(known).max(initial=0) < 2**53 and (known == np.rint(known)).all():
+        known = known.astype(np.int64)  # far quicker to spell
+    digits = pa.array(known, mask=blank).cast(pa.string())
+    return pc.binary_join_element_wise("><v>", digits, "</v></c>", "").fill_null(_EMPTY)

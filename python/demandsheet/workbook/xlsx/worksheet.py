@@ -1,0 +1,221 @@
+"""Writing a sheet anew: a frame from A1, single entries over it, and all other cells as they were."""
+
+import copy
+import datetime
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from xlsxwriter.utility import xl_col_to_name
+
+from demandsheet.data.demand import Mask
+from demandsheet.workbook import style
+from demandsheet.workbook.book import Cell, Entry, Extent
+from demandsheet.workbook.formulas import address
+from demandsheet.workbook.style import Look
+from demandsheet.workbook.xlsx.cells import Speller
+from demandsheet.workbook.xlsx.package import MAIN, Element, add_child, serialise
+from demandsheet.workbook.xlsx.stored import StoredCell, StoredSheet, attributes_of
+from demandsheet.workbook.xlsx.stylesheet import Stylesheet
+
+BATCH_CELLS = 400_000
+# A cell's address is optional in the format. Leaving it out halves a large file and the time to write it.
+ADDRESSED_CELLS = 100_000
+_PLACEHOLDER = "cells-go-here"
+
+
+@dataclass
+class Edits:
+    """All that is to be written on one sheet."""
+
+    frame: pd.DataFrame = field(default_factory=pd.DataFrame)
+    replaces: Extent = Extent(0, 0)
+    marked: Mask | None = None
+    entries: dict[Cell, Entry] = field(default_factory=dict)
+
+    @property
+    def filled(self) -> Extent:
+        return Extent(max(len(self.frame), 1) + 1, self.frame.shape[1]) if self.frame.shape[1] else Extent(0, 0)
+
+    def clears(self, cell: Cell) -> bool:
+        return any(cell.row < block.rows and cell.column < block.columns for block in (self.replaces, self.filled))
+
+
+class SheetWriter:
+    """All that touches the shared stylesheet happens on construction, so `pieces` may run on another thread."""
+
+    def __init__(self, stored: StoredSheet, edits: Edits, styles: Stylesheet, speller: Speller, header_fill: str):
+        self._stored, self._edits, self._speller = stored, edits, speller
+        self._looks = [style.column_look(str(heading), values) for heading, values in edits.frame.items()]
+        self._styles = [styles.number(look) for look in self._looks]
+        self._exceptions: dict[int, tuple[Mask, int]] = {}  # column: the rows that look otherwise, and their style
+        for column, (look, (_, values)) in enumerate(zip(self._looks, edits.frame.items(), strict=True)):
+            if edits.marked is not None and edits.marked[:, column].any():
+                self._exceptions[column] = edits.marked[:, column], styles.number(style.marked(look))
+            elif (odd := _unlike_their_column(values, look)).any():
+                number_format = style.GENERAL if look.number_format == style.DATE else style.DATE
+                self._exceptions[column] = odd, styles.number(replace(look, number_format=number_format))
+        self._singles: dict[int, dict[int, str]] = defaultdict(dict)  # row: column: a whole cell
+        self._row_attributes: dict[int, str] = {}
+        for column, (heading, look) in enumerate(zip(edits.frame.columns, self._looks, strict=True)):
+            header = styles.number(style.header_look(look, header_fill))
+            self._singles[0][column] = f'<c r="{address(Cell(0, column))}" s="{header}"{speller.cell(heading)}'
+            self._row_attributes[0] = f' ht="{style.HEADER_HEIGHT}" customHeight="1"'
+        self._place_entries(self._keep_others())
+
+    def size_columns(self, unchanged: set[int]) -> None:
+        """Set the width and format of the frame's columns, but for those that are `unchanged`."""
+        shell = self._stored.shell
+        users = {cell.column for cell, entry in self._edits.entries.items() if entry.origin}
+        for column, (heading, values) in enumerate(self._edits.frame.items()):
+            if column in unchanged or column in users:
+                continue
+            if (columns := shell.find("{*}cols")) is None:
+                columns = add_child(shell, "cols")
+                shell.find("{*}sheetData").addprevious(columns)
+            width = str(style.column_width(str(heading), values))
+            _own_element(columns, column + 1).attrib.update(
+                {"width": width, "customWidth": "1", "style": str(self._styles[column])}
+            )
+
+    def pieces(self) -> Iterator[bytes | memoryview]:
+        before, after = self._around_cells()
+        yield before
+        frame = self._edits.frame
+        yield self._single_row(0)
+        batch = max(BATCH_CELLS // max(frame.shape[1], 1), 1)
+        for first in range(0, len(frame), batch):
+            yield self._frame_rows(first, min(first + batch, len(frame)))
+        for row in sorted(self._singles.keys() | self._row_attributes.keys()):
+            if row > len(frame):
+                yield self._single_row(row)
+        yield after
+
+    def _keep_others(self) -> dict[Cell, StoredCell]:
+        """Carry over the cells that are not replaced, and return those that the entries build on."""
+        edits, used = self._edits, self._stored.extent
+        wanted = {entry.origin for entry in edits.entries.values() if entry.origin}
+        wanted |= {cell for cell in edits.entries if not edits.clears(cell)}
+        if not wanted and edits.clears(Cell(used.rows - 1, used.columns - 1)):
+            return {}
+        found, cleared_rows = {}, max(edits.replaces.rows, edits.filled.rows)
+        for row in self._stored.rows():
+            if row.number >= cleared_rows:
+                self._row_attributes[row.number] = _spelled(attributes_of(row.opening), but=("r", "spans"))
+            for column, stored in row.cells().items():
+                if (cell := Cell(row.number, column)) in wanted:
+                    found[cell] = stored
+                if not edits.clears(cell):
+                    self._singles[cell.row][column] = self._copied(stored, cell, cell)
+        return found
+
+    def _place_entries(self, stored: dict[Cell, StoredCell]) -> None:
+        for cell, entry in self._edits.entries.items():
+            old = stored.get(entry.origin or cell)
+            if old and entry.origin:
+                xml = self._copied(old, entry.origin, cell, entry)
+            else:
+                number = old.attributes.get("s", 0) if old else self._column_style(cell.column)
+                xml = f'<c r="{address(cell)}" s="{number}"{self._speller.cell(entry.value, entry.formula)}'
+            self._singles[cell.row][cell.column] = xml
+
+    def _column_style(self, column: int) -> int:
+        if column < len(self._styles):
+            return self._styles[column]
+        spans = self._stored.shell.iterfind("{*}cols/{*}col")
+        return next((int(span.get("style", 0)) for span in spans if _covers(span, column + 1)), 0)
+
+    def _copied(self, stored: StoredCell, origin: Cell, cell: Cell, entry: Entry | None = None) -> str:
+        """A stored cell at its new place: its own text, so that no value is converted on the way."""
+        attributes, content = stored.attributes | {"r": address(cell)}, stored.content
+        about, formula = stored.formula_attributes, self._stored.formulas.get(origin, "")
+        if entry and entry.formula:
+            formula = entry.formula
+        if len(formula) > 1:
+            array = f' t="array" ref="{about["ref"] if cell == origin else address(cell)}"' if "ref" in about else ""
+            code = self._speller.cell(None, formula, array if about.get("t") == "array" else "")
+            content = code.removeprefix(">").removesuffix("</c>")
+            if entry and entry.value is None:
+                attributes.pop("t", None)
+            else:
+                content += stored.saved_value
+        return f"<c{_spelled(attributes)}>{content}</c>"
+
+    def _single_row(self, row: int) -> bytes:
+        cells = self._singles.get(row, {})
+        content = "".join(cells[column] for column in sorted(cells))
+        return f'<row r="{row + 1}"{self._row_attributes.get(row, "")}>{content}</row>'.encode()
+
+    def _frame_rows(self, first: int, end: int) -> memoryview:
+        frame = self._edits.frame
+        numbers = pa.array(np.arange(first + 2, end + 2)).cast(pa.string())
+        singles: dict[int, dict[int, str]] = defaultdict(dict)  # column: row within the batch: a whole cell
+        for row in self._singles.keys() & range(first + 1, end + 1):
+            for column, xml in self._singles[row].items():
+                singles[column][row - 1 - first] = xml
+
+        def sparse(column: int) -> pa.Array:
+            return pa.array(map(singles[column].get, range(end - first)), pa.string(), size=end - first)
+
+        pieces: list[str | pa.Array] = ['<row r="', numbers, '">']
+        for column, (_, values) in enumerate(frame.iloc[first:end].items()):
+            look = f' s="{self._styles[column]}"'
+            if column in self._exceptions:
+                odd, number = self._exceptions[column]
+                look = pc.if_else(odd[first:end], f' s="{number}"', look)
+            start = [f'<c r="{xl_col_to_name(column)}', numbers, '"'] if frame.size <= ADDRESSED_CELLS else ["<c"]
+            cell = [*start, look, self._speller.column(values)]
+            if column in singles:
+                cell = [pc.coalesce(sparse(column), pc.binary_join_element_wise(*cell, ""))]
+            pieces += cell
+        pieces += [sparse(column).fill_null("") for column in sorted(singles) if column >= frame.shape[1]]
+        rows = pc.binary_join_element_wise(*pieces, "</row>", "")
+        _, offsets, text = rows.buffers()
+        return memoryview(text)[: np.frombuffer(offsets, np.int32)[len(rows)]]
+
+    def _around_cells(self) -> list[bytes]:
+        shell, filled = self._stored.shell, self._edits.filled
+        rows = max([filled.rows - 1, 0, *(row for row, cells in self._singles.items() if cells)])
+        columns = max([filled.columns - 1, 0, *(max(cells) for cells in self._singles.values() if cells)])
+        for dimension in shell.findall("{*}dimension"):
+            dimension.set("ref", f"A1:{address(Cell(rows, columns))}")
+        data = shell.find("{*}sheetData")
+        data.text = _PLACEHOLDER
+        before, _, after = serialise(shell).partition(f">{_PLACEHOLDER}<".encode())
+        # Our cells have no prefix, so their namespace has to be the default one.
+        return [before + (f' xmlns="{MAIN}">' if data.prefix else ">").encode(), b"<" + after]
+
+
+def _unlike_their_column(values: pd.Series, look: Look) -> Mask:
+    """Dates among other values, and other values among dates. Only its format tells a date from a number."""
+    if values.dtype != object or pd.api.types.infer_dtype(values) == "string":
+        return np.zeros(len(values), bool)
+    dated = np.array([isinstance(value, datetime.date | np.datetime64) for value in values], bool)
+    return (dated != (look.number_format == style.DATE)) & values.notna().to_numpy()
+
+
+def _spelled(attributes: dict[str, str], but: tuple[str, ...] = ()) -> str:
+    return "".join(f' {name}="{value}"' for name, value in attributes.items() if name not in but)
+
+
+def _covers(span: Element, number: int) -> bool:
+    return int(span.get("min")) <= number <= int(span.get("max"))
+
+
+def _own_element(columns: Element, number: int) -> Element:
+    """The `col` element of that column alone, split off the span that held it."""
+    span = next((span for span in columns if _covers(span, number)), None)
+    if span is None:
+        span = add_child(columns, "col")
+    else:
+        for first, last in (int(span.get("min")), number - 1), (number + 1, int(span.get("max"))):
+            if first <= last:
+                columns.append(copy.copy(span))
+                columns[-1].attrib.update({"min": str(first), "max": str(last)})
+    span.attrib.update({"min": str(number), "max": str(number)})
+    columns[:] = sorted(columns, key=lambda each: int(each.get("min")))
+    return span
