@@ -111,3 +111,9 @@ def test_gaps_do_not_shift_the_season():
     values = truth[:60] + noise(60)
     values[[3, 17, 18, 40, 58, 59]] = np.nan
     np.testing.assert_allclose(predicted(values).mean[0, 0], truth[60:], rtol=0.06)
+
+
+def test_many_gaps_suggest_neither_a_season_nor_a_difference():
+    values = np.where(noise((40, 96), seed=1) > 0, 100 + 5 * noise((40, 96)), np.nan)
+    assert share_of_orders(values, lambda order: "[12]" in order) <= 0.15
+    assert share_of_orders(values, lambda order: order[3] == "0") >= 0.85

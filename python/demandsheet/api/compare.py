@@ -10,13 +10,19 @@ from demandsheet.data.findings import Findings
 from demandsheet.data.output import write_table
 from demandsheet.data.sales import read_sales
 from demandsheet.data.settings import Settings
+from demandsheet.data.specs import EVENTS
+from demandsheet.data.tables import read_table
 from demandsheet.planning.compare import compare_demand
+from demandsheet.planning.events.cleaning import take_out
+from demandsheet.planning.events.listing import list_events
+from demandsheet.planning.remarks import Remarks
 from demandsheet.workbook.replacing import check_result_path
 
 
 def compare(
     sales: Source,
     *,
+    events: Source | None = None,
     output: str | Path | None = None,
     force: bool = False,
     raw: bool = False,
@@ -26,12 +32,17 @@ def compare(
     """Score `models` under `treatments` on an 8:2:1 split of the sales, and choose one candidate per item.
 
     Returns a row per item and candidate, with errors as fractions. An `output` ending in .xlsx gets the full report
-    with the deployment chart; any other gets the table.
+    with the deployment chart; any other gets the table. Stock-outs and one-offs in `events` are left out.
     """
     chosen, path = Settings().updated(settings), Path(output) if output else None
     findings = Findings() if findings is None else findings
-    check_result_path(path, (sales,), force)
-    comparison = compare_demand(read_sales(open_grid(sales, chosen), chosen, findings).demand, chosen, findings)
+    check_result_path(path, (sales, events), force)
+    history = read_sales(open_grid(sales, chosen), chosen, findings)
+    table = None if events is None else read_table(open_grid(events, chosen, "Events"), EVENTS, chosen, findings)
+    demand = history.demand
+    if (listed := list_events(demand, table, history.events, findings)) is not None:
+        demand = take_out(demand, listed, Remarks(demand, findings))
+    comparison = compare_demand(demand, chosen, findings)
     if path and path.suffix.lower() == ".xlsx":
         from demandsheet.workbook.comparison import write_comparison
 

@@ -4,26 +4,31 @@ from typing import Any
 
 import typer
 
-from demandsheet.cli.flags import Force, Output, Raw, SalesFile, with_settings
+from demandsheet.cli.flags import EventsFile, Force, Output, Raw, SalesFile, with_settings
 from demandsheet.cli.messages import say, say_findings
 from demandsheet.data.findings import Findings, some
 
 
-@with_settings("models", "treatments", "read", "source", "workers")
+@with_settings("models", "treatments", "missing", "read", "source", "workers")
 def compare(
-    given: dict[str, Any], sales: SalesFile, output: Output = None, force: Force = False, raw: Raw = False
+    given: dict[str, Any],
+    sales: SalesFile,
+    events: EventsFile = None,
+    output: Output = None,
+    force: Force = False,
+    raw: Raw = False,
 ) -> None:
     """Compare models and treatments of missing periods, and pick one per item. To .xlsx: with a chart."""
     from demandsheet.api.compare import compare
     from demandsheet.data.output import write_table
 
     findings = Findings()
-    table = compare(sales, output=output, force=force, raw=raw, findings=findings, **given)
+    table = compare(sales, events=events, output=output, force=force, raw=raw, findings=findings, **given)
     if output is None:
         write_table(table, None, raw)
     say_findings(findings, everything=output is None or output.suffix.lower() != ".xlsx")
     picks = table[table["chosen"]].value_counts(["model", "missing"])
-    counted = some(f"{model} + {treatment} for {count:,}" for (model, treatment), count in picks.items())
+    counted = some(f"{' + '.join(dict.fromkeys(pick))} for {count:,}" for pick, count in picks.items())
     say(f"Compared {picks.sum():,} items, and chose {counted}." + (f" Wrote {output}." if output else ""))
 
 

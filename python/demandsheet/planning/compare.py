@@ -9,13 +9,14 @@ import pandas as pd
 
 from demandsheet.data.demand import Demand, Floats, Mask, Texts
 from demandsheet.data.errors import InputError
-from demandsheet.data.findings import Findings, some
+from demandsheet.data.findings import Findings
 from demandsheet.data.settings import Settings
 from demandsheet.evaluation import metrics
 from demandsheet.evaluation.classes import SLOW_CLASSES, demand_classes
 from demandsheet.evaluation.selection import Choice, Rule, Split, choose
 from demandsheet.evaluation.study import Candidate, Study, run_study
 from demandsheet.models.registry import MODELS, PICKERS, check_model, install_command, is_installed
+from demandsheet.planning.remarks import name_rows
 
 USUAL_MODELS = ("naive", "arima", "lstm")
 USUAL_TREATMENTS = ("zero", "mean")
@@ -68,7 +69,7 @@ class Comparison:
             return np.column_stack([figures, np.full(len(demand), of_fallback)])[row, position]
 
         reasons = self.reasons
-        reasons[slow_movers(demand)] += f"; a slow mover, which the model rules plans with {SLOW_MOVER.model}"
+        reasons[slow_movers(demand)] += f". A slow mover: planning by rules gives it {SLOW_MOVER.model}"
         missing, sold_nothing = demand.missing, study.actuals == 0
         return pd.DataFrame(
             {
@@ -119,7 +120,8 @@ def compare_demand(
 ) -> Comparison:
     """Score each model under each treatment and apply the three rules. The two lists stand in for the settings'."""
     names = _model_names(models or settings.models, findings)
-    fills = _treatment_names(treatments or settings.treatments)
+    usual = USUAL_TREATMENTS if settings.missing == "auto" else (settings.missing,)
+    fills = _treatment_names(treatments or settings.treatments or usual)
     study = run_study(demand, [Candidate(name, fill) for name in names for fill in fills], settings)
     choice = choose(study.scores)
     if demand.calendar.length < FEWEST_PERIODS:
@@ -136,9 +138,9 @@ def compare_demand(
         f"The comparison splits the {len(dates)} {demand.calendar.period}s: {', '.join(spans)}.",
         "Each later period is forecast one step ahead.",
     )
-    if len(out := demand.items[choice.rule == Rule.ALL_OUT]):
+    if (out := choice.rule == Rule.ALL_OUT).any():
         findings.add(
-            f"Every candidate is out for {some(out, len(out))}.", f"These items take {FALLBACK.model}.", warning=True
+            f"Every candidate is out for {name_rows(demand, out)}.", f"These items take {FALLBACK.model}.", warning=True
         )
     return Comparison(demand, study, choice)
 
@@ -168,7 +170,7 @@ def _model_names(asked: Sequence[str], findings: Findings) -> list[str]:
 
 def _treatment_names(asked: Sequence[str]) -> list[str]:
     known = Settings.declared()["missing"].choices
-    names = list(dict.fromkeys(name.strip().lower() for name in asked or USUAL_TREATMENTS))
+    names = list(dict.fromkeys(name.strip().lower() for name in asked))
     for name in names:
         if name not in known:
             raise InputError(f"There is no treatment {name!r}. Choose from {', '.join(known)}.")

@@ -34,7 +34,8 @@ def write_comparison(comparison: Comparison, findings: Findings, path: Path) -> 
         listed = report.table("Picks", picks)
         if dates:
             report.sheet("Deployment").activate()
-            _add_deployment(report, listed, report.table("Deployed", _deployed(picks, lines, dates)), lines, dates)
+            deployed = report.table("Deployed", _deployed(picks, lines, dates))
+            _add_deployment(report, listed, deployed, lines, _best_seller(comparison))
         checks = [(found.sheet, found.cell, found.finding, found.action) for found in findings]
         report.table("Checks", pd.DataFrame(checks, columns=["Sheet", "Cell", "Finding", "Action"]))
 
@@ -60,6 +61,11 @@ def _picks(comparison: Comparison) -> pd.DataFrame:
     )
 
 
+def _best_seller(comparison: Comparison) -> int:
+    """The row that the chart opens on: of the items with a pick, the one with the highest typical sales."""
+    return int(np.where(comparison.choice.candidate < 0, -1, np.median(comparison.demand.quantity, axis=1)).argmax())
+
+
 def _deployed(picks: pd.DataFrame, lines: Floats, dates: list[str]) -> pd.DataFrame:
     """A row per item and line of the chart."""
     codes = picks.filter(["Item", "Branch"]).loc[picks.index.repeat(len(LINES))].reset_index(drop=True)
@@ -83,9 +89,9 @@ def _shown(lookup: str) -> str:
     return f'=IF(ISBLANK({lookup}),"",{lookup})'
 
 
-def _add_deployment(report: Report, picks: Placed, deployed: Placed, lines: Floats, dates: list[str]) -> None:
+def _add_deployment(report: Report, picks: Placed, deployed: Placed, lines: Floats, first: int) -> None:
     """The picker, the picked item's facts and lines as formulas saved with their values, and the chart."""
-    sheet, first = report.sheet("Deployment"), int(np.nansum(lines[:, 1], axis=1).argmax())  # the largest forecast
+    sheet, dates = report.sheet("Deployment"), deployed.frame.columns[-lines.shape[2] :]
     sheet.hide_gridlines(2)
     sheet.set_column(0, len(LINES), 18)
     sheet.write_string(0, 0, "The chosen model over the validation part", report.format(BOLD))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from demandsheet.data.demand import Floats, Ints
+from demandsheet.data.demand import Floats, Ints, Mask
 from demandsheet.models.arima.likelihood import maximise, polynomials, run_filter
 
 PRECISE = 1e-7  # the share by which the misfit still falls when a final fit stops
@@ -32,9 +32,11 @@ class Differences(NamedTuple):
     def used_up(self) -> int:
         return self.plain + self.seasonal * self.season
 
-    def seasonally(self, values: Floats) -> Floats:
-        """`values` after the seasonal difference, if there is one."""
-        return values[self.season :] - values[: -self.season] if self.seasonal else values
+    def seasonally(self, values: Floats, observed: Mask) -> Floats:
+        """The `observed` ones of `values`, after the seasonal difference if there is one."""
+        if not self.seasonal:
+            return values[observed]
+        return (values[self.season :] - values[: -self.season])[observed[self.season :]]
 
 
 @cache

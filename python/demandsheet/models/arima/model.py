@@ -24,20 +24,19 @@ class _Estimate:
     centre: float
     spread: float
     fitted: Floats  # standardised
-    bridged: Floats  # the same without gaps
+    tested: Floats  # the series whose tests chose d: after any seasonal difference
 
     def forecast(self, history: Floats, horizon: int) -> Floats:
         later = (history[self.first + len(self.fitted) :] - self.centre) / self.spread
         return self.centre + self.spread * self.fit.forecast(np.concatenate([self.fitted, later]), horizon)
 
     def tests(self) -> tuple[float, ...]:
-        """The stationarity tests are of the series that chose d: after any seasonal difference."""
         differences, coefficients = self.fit.differences, sum(self.fit.terms) - self.fit.terms.constant
-        series, residuals = differences.seasonally(self.bridged), self.fit.residuals(self.fitted)
+        residuals = self.fit.residuals(self.fitted)
         lags = max(min(max(2 * differences.season, 10), len(residuals) // 5), coefficients + 3)
         return (
-            statistics.adf(series),
-            statistics.kpss(series),
+            statistics.adf(self.tested),
+            statistics.kpss(self.tested),
             statistics.jarque_bera(residuals),
             statistics.ljung_box(residuals, lags, coefficients),
         )
@@ -59,9 +58,10 @@ def _bridge_gaps(values: Floats, season: int) -> Floats:
 
 def has_season(history: Floats, season: int) -> bool:
     known = np.flatnonzero(np.isfinite(history))[-LONGEST:]
-    if len(known) < 2 * season:
+    if not len(known):
         return False
-    return statistics.seasonality(_bridge_gaps(history[known[0] :], season), season).p_value < SIGNIFICANCE
+    values = history[known[0] :]
+    return statistics.seasonality(_bridge_gaps(values, season), np.isfinite(values), season).p_value < SIGNIFICANCE
 
 
 def _estimate(history: Floats, season: int) -> _Estimate | None:
@@ -72,10 +72,11 @@ def _estimate(history: Floats, season: int) -> _Estimate | None:
     centre, spread = seen.mean(), seen.std()
     spread = spread if spread > 1e-9 * centre else max(centre, 1.0)
     values = (history[known[0] :] - centre) / spread
-    bridged = _bridge_gaps(values, season)
-    differences = choose_differences(bridged, season, len(known))
+    bridged, observed = _bridge_gaps(values, season), np.isfinite(values)
+    differences = choose_differences(bridged, observed, season)
     values[: differences.used_up] = bridged[: differences.used_up]
-    return _Estimate(search(values, differences), known[0], centre, spread, values, bridged)
+    tested = differences.seasonally(bridged, observed)
+    return _Estimate(search(values, differences), known[0], centre, spread, values, tested)
 
 
 def forecast_arima(values: Floats, season: int, schedule: Schedule, tested: bool = True) -> Prediction:

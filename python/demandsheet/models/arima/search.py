@@ -5,31 +5,32 @@ from itertools import product
 
 import numpy as np
 
-from demandsheet.data.demand import Floats
+from demandsheet.data.demand import Floats, Mask
 from demandsheet.models.arima.fit import Differences, Fit, Series, Terms
 from demandsheet.models.arima.statistics import KPSS_P_VALUES, adf, kpss, seasonality
 
 SIGNIFICANCE = 0.05
 STRONG_SEASON = 0.64  # the strength from which a season is differenced away
+FEWEST_FOR_TWO = 20  # values, for a second difference
 HIGHEST_ORDER = 3
 NEAR_UNIT_ROOT = 0.99
 ROUGH = 1e-3  # the tolerance of the fits that only rank candidates
 MOVES = sorted(product((-1, 0, 1), repeat=2), key=lambda move: abs(move[0]) + abs(move[1]))[1:]  # one order first
 
 
-def choose_differences(values: Floats, season: int, known: int) -> Differences:
-    """`values` has no gaps; `known` says how many of them were observed."""
+def choose_differences(values: Floats, observed: Mask, season: int) -> Differences:
+    """`values` has its gaps bridged."""
     differences = Differences()
-    if season > 1 and known >= 2 * season and (found := seasonality(values, season)).p_value < SIGNIFICANCE:
+    if (found := seasonality(values, observed, season)).p_value < SIGNIFICANCE:
         differences = Differences(0, int(found.strength > STRONG_SEASON), season)
-    series = differences.seasonally(values)
+    series = differences.seasonally(values, observed)
     # ADF has little power on short histories, so it decides only where KPSS is in doubt.
     level = kpss(series)
     if not (level < SIGNIFICANCE or (level < KPSS_P_VALUES[0] and adf(series) > SIGNIFICANCE)):
         return differences
     # A second difference extends the latest slope without end, so it takes both tests.
     changes = np.diff(series)
-    twice = not differences.seasonal and kpss(changes) < SIGNIFICANCE < adf(changes)
+    twice = not differences.seasonal and len(changes) >= FEWEST_FOR_TWO and kpss(changes) < SIGNIFICANCE < adf(changes)
     return differences._replace(plain=1 + int(twice))
 
 

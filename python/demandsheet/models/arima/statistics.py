@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from demandsheet.data.demand import Floats
+from demandsheet.data.demand import Floats, Mask
 
 FEWEST = 8  # values that a test needs
 
@@ -94,23 +94,31 @@ class Seasonality(NamedTuple):
     strength: float  # the share of the variance about the trend that they explain, allowing for their number
 
 
-def seasonality(values: Floats, season: int) -> Seasonality:
-    """How far the series, less its trend, repeats itself. It takes two seasons to tell."""
+UNSEASONAL = Seasonality(math.nan, 0.0)
+
+
+def seasonality(values: Floats, observed: Mask, season: int) -> Seasonality:
+    """How far the series, less its trend, repeats itself. It takes two seasons to tell.
+
+    `values` has no gaps, so that it has a trend; only those `observed` are evidence of a season.
+    """
     from scipy.special import fdtrc
 
-    if len(values) < max(2 * season, FEWEST):
-        return Seasonality(math.nan, 0.0)
+    if season < 2 or observed.sum() < max(2 * season, FEWEST):
+        return UNSEASONAL
     if len(values) < 3 * season:  # a moving average would use up the one repeat that there is
-        time = np.arange(len(values))
-        swings = values - time * np.mean(values[season:] - values[:-season]) / season
+        trend = np.arange(len(values)) * np.mean(values[season:] - values[:-season]) / season
     else:
         window = np.ones(season) if season % 2 else np.convolve(np.ones(season), [0.5, 0.5])
-        swings = values[season // 2 : -(season // 2)] - np.convolve(values, window / season, "valid")
-    swings = swings - swings.mean()
-    slots = np.arange(len(swings)) % season
-    total, between = swings @ swings, np.sum(np.bincount(slots, swings) ** 2 / np.bincount(slots))
-    if total < 1e-12:
-        return Seasonality(math.nan, 0.0)
-    noise = max(total - between, 1e-15) / (len(swings) - season)
-    p_value = fdtrc(season - 1, len(swings) - season, between / (season - 1) / noise)
+        trend, ends = np.full(len(values), np.nan), season // 2
+        trend[ends:-ends] = np.convolve(values, window / season, "valid")
+    periods = np.flatnonzero(observed & np.isfinite(trend))
+    swings, counts = (values - trend)[periods], np.bincount(periods % season)
+    swings -= swings.mean()
+    total, places = swings @ swings, np.count_nonzero(counts)
+    if total < 1e-12 or not 1 < places < len(swings):
+        return UNSEASONAL
+    between = np.sum(np.bincount(periods % season, swings) ** 2 / np.maximum(counts, 1))
+    noise = max(total - between, 1e-15) / (len(swings) - places)
+    p_value = fdtrc(places - 1, len(swings) - places, between / (places - 1) / noise)
     return Seasonality(float(p_value), 1 - noise / (total / (len(swings) - 1)))
