@@ -1,6 +1,8 @@
 """The Summary sheet: the plan in money by month, fiscal quarter and fiscal year, against last year and the budget."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,12 +10,10 @@ from numpy.typing import NDArray
 
 from demandsheet.data.calendar import Calendar
 from demandsheet.data.demand import Demand, Floats, Ints
-from demandsheet.data.findings import Findings, some
-from demandsheet.data.groups import code_keys, group_sums
-from demandsheet.data.tables import Table
+from demandsheet.data.findings import Findings
+from demandsheet.data.groups import group_sums, groups_of
 from demandsheet.evaluation.metrics import ratio
-from demandsheet.planning.scopes import UNMATCHED, Scopes, share_out
-from demandsheet.planning.snapshot import Snapshot, positions
+from demandsheet.planning.snapshot import DECIMALS, Snapshot
 
 Days = NDArray[np.datetime64]
 
@@ -30,15 +30,19 @@ class Months:
     edges: Days  # each month's first day and then the day after the last, cut to what sales and plan cover
 
     @classmethod
-    def covering(cls, history: Calendar, planned: Calendar, fiscal_start: int) -> "Months":
+    def covering(cls, history: Calendar, planned: Calendar, fiscal_start: int | None) -> "Months":
         month, end = planned.start.astype("M8[M]"), planned.first_day([planned.length])[0]
-        first = month - (month.astype(int) - fiscal_start + 1) % 12
+        first = month - (month.astype(int) - (fiscal_start or 1) + 1) % 12
         calendar = Calendar("month", first, int(((end - 1).astype("M8[M]") - first).astype(int)) + 1)
         return cls(calendar, np.clip(calendar.first_day(np.arange(calendar.length + 1)), history.start, end))
 
     @property
     def days(self) -> Ints:
         return np.diff(self.edges).astype(np.int64)
+
+    @cached_property
+    def year_before(self) -> Days:
+        return (pd.DatetimeIndex(self.edges) - pd.DateOffset(years=1)).to_numpy("M8[D]")
 
 
 def split_by_days(values: Floats, calendar: Calendar, edges: Days) -> Floats:
@@ -48,89 +52,47 @@ def split_by_days(values: Floats, calendar: Calendar, edges: Days) -> Floats:
     return values @ (np.maximum(overlap.astype(np.int64), 0) / calendar.days[:, None])
 
 
-def share_budget(
-    snapshot: Snapshot, sold: Demand, price: Floats, budget: Table, fiscal_start: int, findings: Findings
-) -> Floats:
-    """Item × month of the Summary, NaN without a budget. A wider budget is shared in proportion to revenue."""
-    months = Months.covering(sold.calendar, snapshot.calendar, fiscal_start)
-    units = split_by_days(snapshot.corrected, snapshot.calendar, months.edges)
-    units += split_by_days(sold.quantity, sold.calendar, months.edges)
-    entries = budget.frame
-    usual = "quarter" if snapshot.calendar.period == "quarter" else "month"
-    length = entries["Period"].str.capitalize().replace("", usual.capitalize()).map(SPANS).to_numpy(float)
-    scopes = Scopes.match(entries, snapshot)
-    incomplete = np.isnan(length) | entries["Date"].isna().to_numpy() | entries["Revenue"].isna().to_numpy()
-    unmatched = ~incomplete & (scopes.scope == UNMATCHED)
-    _warn(budget, incomplete, "lack a Date or a Revenue, or have a Period other than month, quarter or year", findings)
-    _warn(budget, unmatched, "match no item, category or branch of the plan", findings)
-
-    # One part for each month that an entry covers; entries for the same scope and month add up.
-    usable = np.flatnonzero(~incomplete & ~unmatched)
-    count = length[usable].astype(np.int64)
-    first = months.calendar.position(entries["Date"].to_numpy()[usable]) // count * count
-    entry = np.repeat(usable, count)
-    parts = pd.DataFrame({"scope": scopes.scope[entry], "group": scopes.group[entry], "entry": entry})
-    parts["month"] = np.repeat(first, count) + parts.groupby("entry").cumcount().to_numpy()
-    parts["revenue"] = entries["Revenue"].to_numpy()[entry] / length[entry]
-    parts = parts[parts["month"].between(0, months.calendar.length - 1)]
-    parts = parts.groupby(["scope", "group", "month"], as_index=False).agg({"revenue": "sum", "entry": "first"})
-
-    month = parts["month"].to_numpy()
-    totals = parts["revenue"].to_numpy() * (months.days / months.calendar.days)[month]
-    merged = Scopes(parts["scope"].to_numpy(), parts["group"].to_numpy(), scopes.members)
-    shared = share_out(units * np.nan_to_num(price)[:, None], merged, month, totals)
-    unmet = np.isin(np.arange(len(entries)), parts["entry"][shared.unmet])
-    _warn(budget, unmet, "disagree with the sum of the narrower budgets within them", findings)
-    return np.where(shared.entry >= 0, shared.values, np.nan)
-
-
-def _warn(budget: Table, faulty: NDArray[np.bool_], fault: str, findings: Findings) -> None:
-    if len(rows := np.flatnonzero(faulty)):
-        cells = some((budget.place(row, "Revenue").cell for row in rows.tolist()), len(rows))
-        action = "The Summary leaves them out."
-        findings.add(f"Budget rows {fault} ({len(rows):,}).", action, sheet="Budget", cell=cells, warning=True)
-
-
 def summary_table(
-    snapshot: Snapshot, sold: Demand, items: pd.DataFrame, budget: Floats | None, fiscal_start: int, findings: Findings
+    snapshot: Snapshot,
+    sold: Demand,
+    items: pd.DataFrame,
+    months: Months,
+    findings: Findings,
+    budget: Floats | None = None,
+    views: tuple[str, ...] = tuple(VIEWS),
 ) -> pd.DataFrame:
     """Units, Revenue and Margin are the plan's alone, so each view and span adds up to the Forecast sheet."""
-    months = Months.covering(sold.calendar, snapshot.calendar, fiscal_start)
-    budget = np.full((len(items), months.calendar.length), np.nan) if budget is None else budget
-    measures = _monthly_measures(snapshot, sold, items, budget, months)
+    measures = _monthly_measures(snapshot, sold, items, months, budget)
     names = {"Category": snapshot.categories, "Branch": snapshot.branches}
     blocks = []
-    for view, columns in VIEWS.items():
-        if not all((names[column] != "").any() for column in columns):
+    for view in views:
+        if not all((names[column] != "").any() for column in VIEWS[view]):
             continue
-        keys = sum((code_keys(names[column]) + "\x1f" for column in columns), np.full(len(items), "", dtype=object))
-        group, distinct = pd.factorize(keys, sort=True)
-        first = positions(distinct, keys)
+        group = groups_of(np.full(len(items), ""), *(names[column] for column in VIEWS[view]))
+        first = np.unique(group, return_index=True)[1]
+        labels = {column: names[column][first] if column in VIEWS[view] else "All" for column in names}
         sums = {name: _known_sums(values, group, len(first)) for name, values in measures.items()}
         for span, length in SPANS.items():
-            if span != "Year" and len(first) * months.calendar.length / length > VIEW_ROWS:
+            if span == "Year" or len(first) * months.calendar.length / length <= VIEW_ROWS:
+                blocks.append(_block({"View": view, **labels}, sums, months, span, sold.calendar.start))
+            else:
                 action = "A pivot table on Forecast gives them."
                 findings.add(f"The view {view} is too long to show by {span.lower()}.", action, sheet="Summary")
-                continue
-            block = _block(sums, months, span)
-            labels = {column: names[column][first][block.index] if column in columns else "All" for column in names}
-            blocks.append(pd.DataFrame({"View": view, **labels, **block.reset_index(drop=True)}))
-    return pd.concat(blocks, ignore_index=True)
+    return pd.DataFrame({heading: np.concatenate([block[heading] for block in blocks]) for heading in blocks[0]})
 
 
 def _monthly_measures(
-    snapshot: Snapshot, sold: Demand, items: pd.DataFrame, budget: Floats, months: Months
+    snapshot: Snapshot, sold: Demand, items: pd.DataFrame, months: Months, budget: Floats | None
 ) -> dict[str, Floats]:
     """Item × month; NaN where a price, a cost or a budget is not given. All money is at today's prices."""
-    price, cost = items[["Price"]].to_numpy(float), items[["Cost"]].to_numpy(float)
+    price, cost = (items[heading].to_numpy(float)[:, None] for heading in ("Price", "Cost"))
     units = split_by_days(snapshot.plan, snapshot.calendar, months.edges)
     actual = split_by_days(sold.quantity, sold.calendar, months.edges)
-    year_before = (pd.DatetimeIndex(months.edges) - pd.DateOffset(years=1)).to_numpy("M8[D]")
-    last_year = split_by_days(sold.quantity, sold.calendar, year_before)
+    last_year = split_by_days(sold.quantity, sold.calendar, months.year_before)
     # In the plan's second year, last year is the plan's first.
-    last_year += split_by_days(snapshot.plan, snapshot.calendar, year_before)
-    unknown = (year_before[:-1] < sold.calendar.start) & (months.days > 0)
+    last_year += split_by_days(snapshot.plan, snapshot.calendar, months.year_before)
     expected = (units + actual) * price
+    budget = np.full(units.shape, np.nan) if budget is None else budget
     return {
         "Units": units,
         "Revenue": units * price,
@@ -142,39 +104,41 @@ def _monthly_measures(
         "Last year revenue": last_year * price,
         "Budget": budget,
         "Against budget": expected - budget,
-        "unknown": np.broadcast_to(unknown.astype(float), units.shape),
     }
 
 
 def _known_sums(values: Floats, groups: Ints, count: int) -> Floats:
     """NaN where a group has no known value."""
-    known = group_sums(np.isfinite(values).astype(float), groups, count) > 0
-    return np.where(known, group_sums(np.nan_to_num(values), groups, count), np.nan)
+    known = np.isfinite(values)
+    sums = group_sums(np.where(known, values, 0), groups, count)
+    return sums if known.all() else np.where(group_sums(known.astype(float), groups, count) > 0, sums, np.nan)
 
 
-def _block(sums: dict[str, Floats], months: Months, span: str) -> pd.DataFrame:
-    """One row per group and fiscal period, indexed by group."""
-    length = SPANS[span]
-    period = np.arange(months.calendar.length) // length
-    count, groups = period[-1] + 1, len(sums["Units"])
-    edges = months.calendar.first_day(np.arange(count + 1) * length)
+def _block(
+    labels: dict[str, Any], sums: dict[str, Floats], months: Months, span: str, first_sale: np.datetime64
+) -> dict[str, NDArray[Any]]:
+    """The columns of one view and span: a row per group and fiscal period."""
+    period = np.arange(months.calendar.length) // SPANS[span]
+    count = period[-1] + 1
+    edges = months.calendar.first_day(np.arange(count + 1) * SPANS[span])
     covered = np.bincount(period, months.days) / np.diff(edges).astype(np.int64)
-    rows = pd.DataFrame(
-        {
-            "Span": span,
-            "Period": np.tile(_period_names(months.calendar, span, count), groups),
-            "From": np.tile(edges[:-1], groups),
-            **{name: _known_sums(values.T, period, count).T.ravel() for name, values in sums.items()},
-            "Covered": np.tile(covered, groups),
-        },
-        index=np.repeat(np.arange(groups), count),
-    )
-    rows.loc[rows.pop("unknown").to_numpy() > 0, ["Last year units", "Last year revenue"]] = np.nan
-    in_money = ratio(rows["Expected revenue"], rows["Last year revenue"])
-    in_units = ratio(rows["Units"] + rows["Actual units"], rows["Last year units"])
-    change = np.where(rows["Expected revenue"].isna(), in_units, in_money) - 1
-    rows.insert(list(rows).index("Budget"), "Change on last year", change)
-    return rows[rows["Covered"] > 0].round(dict.fromkeys(rows.select_dtypes(float), 6))
+    figures = {name: _known_sums(values.T, period, count).T for name, values in sums.items()}
+
+    unknown = np.bincount(period, (months.year_before[:-1] < first_sale) * months.days) > 0
+    figures["Last year units"][:, unknown] = figures["Last year revenue"][:, unknown] = np.nan
+    in_money = ratio(figures["Expected revenue"], figures["Last year revenue"])
+    in_units = ratio(figures["Units"] + figures["Actual units"], figures["Last year units"])
+    figures["Change on last year"] = np.where(np.isnan(figures["Expected revenue"]), in_units, in_money) - 1
+    figures["Covered"] = covered
+    columns = {
+        **{heading: np.array(texts, dtype=object).reshape(-1, 1) for heading, texts in labels.items()},
+        "Span": np.array(span, dtype=object),
+        "Period": np.array(_period_names(months.calendar, span, count), dtype=object),
+        "From": edges[:-1].astype("M8[s]"),
+        **{name: values.round(DECIMALS) for name, values in figures.items()},
+    }
+    shape = figures["Units"].shape
+    return {heading: np.broadcast_to(values, shape)[:, covered > 0].ravel() for heading, values in columns.items()}
 
 
 def _period_names(months: Calendar, span: str, count: int) -> list[str]:

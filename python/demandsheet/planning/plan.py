@@ -16,7 +16,8 @@ from demandsheet.data.settings import Settings
 from demandsheet.data.tables import BUDGET, EVENTS, ITEMS, ORDERS, read_table
 from demandsheet.planning.archive import Archive
 from demandsheet.planning.backorders import Backorders, project_backorders
-from demandsheet.planning.finance import share_budget, summary_table
+from demandsheet.planning.budget import share_budget
+from demandsheet.planning.finance import Months, summary_table
 from demandsheet.planning.forecast import Outlook, forecast_sales
 from demandsheet.planning.merge import Receipt, Returned, merge_returned
 from demandsheet.planning.overrides import report_overrides
@@ -86,20 +87,20 @@ def make_plan(sheets: Sheets, settings: Settings, findings: Findings, returned: 
     report("Planning")
     snapshot, overridden = _overridden(outlook, work, findings)
     record = _next_record(work, outlook, snapshot, findings)
-    sold, fiscal_start = outlook.sold, settings.fiscal_start or 1
+    sold, months = outlook.sold, Months.covering(outlook.sold.calendar, snapshot.calendar, settings.fiscal_start)
     backorders = project_backorders(
         outlook.forecast, snapshot.plan, outlook.items, orders, sheets("Outcomes"), settings, findings, sold=sold
     )
     portfolio = place_items(sold, outlook.items, settings, findings)
     price = outlook.items["Price"].to_numpy(float)
-    budgeted = share_budget(snapshot, sold, price, budget, fiscal_start, findings)
+    budgeted = share_budget(snapshot, sold, price, budget, months, findings)
     tables = {
         "Plan": record.shown,
         "Forecast": period_table(outlook, snapshot),
         "Backorders": backorders.table,
         "Accuracy": accuracy_table(outlook),
         "Portfolio": portfolio.table,
-        "Summary": summary_table(snapshot, sold, outlook.items, budgeted, fiscal_start, findings),
+        "Summary": summary_table(snapshot, sold, outlook.items, months, findings, budgeted),
         "Record": record_table(record),
     }
     if (overrides := work.overrides.changed_table()) is not None:

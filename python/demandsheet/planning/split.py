@@ -11,7 +11,7 @@ from demandsheet.data.findings import Findings
 from demandsheet.data.groups import code_keys
 from demandsheet.evaluation.results import Backtest
 from demandsheet.planning.backorders import Backorders
-from demandsheet.planning.finance import summary_table
+from demandsheet.planning.finance import Months, summary_table
 from demandsheet.planning.forecast import Outlook
 from demandsheet.planning.plan import Plan
 from demandsheet.planning.plan_tables import accuracy_table, period_table
@@ -48,14 +48,15 @@ def branch_plan(plan: Plan, branch: Branch, findings: Findings) -> Plan:
     )
     backorders = Backorders(plan.backorders.table.iloc[rows].reset_index(drop=True), plan.backorders.stock[rows])
     portfolio = place_items(outlook.sold, outlook.items, settings, findings)
-    summary = summary_table(snapshot, outlook.sold, outlook.items, None, settings.fiscal_start or 1, findings)
+    months = Months.covering(outlook.sold.calendar, snapshot.calendar, settings.fiscal_start)
+    summary = summary_table(snapshot, outlook.sold, outlook.items, months, findings, views=("Total", "Category"))
     tables = {
         "Plan": shown,
         "Forecast": period_table(outlook, snapshot),
         "Backorders": backorders.table,
         "Accuracy": accuracy_table(outlook),
         "Portfolio": portfolio.table,
-        "Summary": summary[~summary["View"].isin(["Branch", "Category and branch"])].assign(Branch=branch.name),
+        "Summary": summary.assign(Branch=branch.name),
         "Record": record_table(record),
     }
     return Plan(tables, settings, outlook, record, plan.overridden[rows], backorders, portfolio)
