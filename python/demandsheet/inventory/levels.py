@@ -5,9 +5,9 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from demandsheet.data.demand import Floats, Mask
-from demandsheet.evaluation.distribution import Distribution
 from demandsheet.evaluation.results import Forecast
 from demandsheet.inventory.pace import Pace, end_of_sales
+from demandsheet.inventory.span import SpanDemand
 from demandsheet.inventory.uncertainty import Uncertainty
 
 ROUNDING = 1e-6  # so that 3.0000000001 units do not become 4
@@ -30,7 +30,7 @@ def normal_safety_stock(
 
 def lead_time_demand(
     forecast: Forecast, lead_days: ArrayLike, lead_deviation: ArrayLike = 0.0, plan: Floats | None = None
-) -> Distribution:
+) -> SpanDemand:
     """Each item's demand from the end of the sales until an order placed then arrives."""
     rows = np.arange(len(forecast.demand))
     start = np.full(len(rows), end_of_sales(forecast.demand))

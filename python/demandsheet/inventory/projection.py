@@ -6,9 +6,9 @@ import numpy as np
 from scipy import special
 
 from demandsheet.data.demand import Floats, Mask
-from demandsheet.evaluation.distribution import Distribution
 from demandsheet.inventory.levels import ROUNDING, round_up
 from demandsheet.inventory.pace import Pace
+from demandsheet.inventory.span import SpanDemand
 from demandsheet.inventory.supply import Receipts, Supply
 from demandsheet.inventory.uncertainty import Uncertainty
 
@@ -68,12 +68,13 @@ def project(
     cushion = reorder_point - planned
     needed = supply.first_day_below(pace, cushion - slack, arrival)
     order_is_due = known & (needed < arrival + review)
-    ordering = order_is_due | (known & (needed < horizon))
+    wanted = np.fmax(pace.between(rows, start, start + excess_days), reorder_point)
+    excess = np.maximum(position.on_hand - round_up(wanted, whole), 0)
+    ordering = order_is_due | (known & (needed < horizon) & (excess == 0))
     needed = np.where(ordering, needed, np.nan)
     lacking = np.where(ordering, cushion - supply.lowest_stock(pace, needed, needed + review), 0.0)
     quantity = order_size(round_up(lacking, whole), position.minimum_order, position.pack_size)
 
-    wanted = np.fmax(pace.between(rows, start, start + excess_days), reorder_point)
     in_time = receipts.days < arrival[receipts.rows]
     return Projection(
         stock=supply.closing_stock(pace),
@@ -87,7 +88,7 @@ def project(
         order_quantity=np.where(known, quantity, np.nan),
         order_by=needed - position.lead_days,
         order_is_due=order_is_due,
-        excess=np.maximum(position.on_hand - round_up(wanted, whole), 0),
+        excess=np.where(order_is_due, 0.0, excess),
     )
 
 
@@ -106,21 +107,19 @@ def _shortage(position: Position, supply: Supply, pace: Pace, uncertainty: Uncer
     moment = np.minimum(supply.ends, arrival)
     deviation = np.where(supply.ends >= arrival, position.lead_deviation[rows], 0.0)
     demand = uncertainty.around(rows, pace.between(rows, start, moment), moment - start, deviation)
-    matters = supply.is_first | (supply.begins < moment)
+    matters = supply.is_first | (supply.begins < arrival)
     short = np.where(matters, demand.shortfall(supply.units), 0.0)
     return _chance_of_any(supply, demand, matters), supply.per_item(np.maximum, short)
 
 
-def _chance_of_any(supply: Supply, demand: Distribution, matters: Mask) -> Floats:
+def _chance_of_any(supply: Supply, demand: SpanDemand, matters: Mask) -> Floats:
     """Running totals share their past, so each moment is taken given that the one before it passed safely."""
-    demand, later = demand.take(matters), np.flatnonzero(~supply.is_first[matters])
-    safe = 1 - demand.exceeds(supply.units[matters])
+    later = np.flatnonzero(matters & ~supply.is_first)
+    safe = np.where(matters, 1 - demand.exceeds(supply.units), 1.0)
     deviation = np.sqrt(demand.variance) + 1e-12
     both = _both_below(safe[later - 1], safe[later], deviation[later - 1] / deviation[later])
     safe[later] = np.minimum(both / np.maximum(safe[later - 1], 1e-12), 1)
-    chances = np.ones(len(matters))
-    chances[matters] = safe
-    return 1 - supply.per_item(np.multiply, chances)
+    return 1 - supply.per_item(np.multiply, safe)
 
 
 def _both_below(first: Floats, second: Floats, correlation: Floats) -> Floats:

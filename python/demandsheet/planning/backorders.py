@@ -1,7 +1,6 @@
 """The Backorders table: each item's projected shortage and order proposal, and what past outcomes say of it."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -9,17 +8,15 @@ import pandas as pd
 from demandsheet.data.calendar import Calendar
 from demandsheet.data.demand import Demand, Floats
 from demandsheet.data.findings import Findings
+from demandsheet.data.grid import Grid
 from demandsheet.data.settings import Settings
+from demandsheet.data.tables import Table
 from demandsheet.evaluation.results import Forecast
 from demandsheet.inventory.pace import Pace, day_number
 from demandsheet.inventory.projection import Position, project
 from demandsheet.inventory.uncertainty import Uncertainty
 from demandsheet.inventory.verdicts import flags, reasons
 from demandsheet.planning.positions import name_items, read_orders, read_position
-
-if TYPE_CHECKING:
-    from demandsheet.data.grid import Grid
-    from demandsheet.data.tables import Table
 
 
 @dataclass(frozen=True)
@@ -32,8 +29,8 @@ def project_backorders(
     forecast: Forecast,
     plan: Floats,
     items: pd.DataFrame,
-    orders: "Table | None",
-    outcomes: "Grid | None",
+    orders: Table | None,
+    outcomes: Grid | None,
     settings: Settings,
     findings: Findings,
     sold: Demand | None = None,
@@ -71,6 +68,10 @@ def project_backorders(
         }
     )
     table["Reason"] = reasons(table, position, projection, open_orders.overdue)
+    if outcomes is not None and outcomes.trimmed().height > 1:
+        from demandsheet.planning.outcomes import learned_columns  # scikit-learn is slow to load
+
+        table.update(learned_columns(outcomes, demand, position, open_orders, pace, settings, findings))
     return Backorders(table, projection.stock)
 
 

@@ -1,7 +1,6 @@
 """From the Items and Orders tables to each item's stock position and open orders."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -9,13 +8,11 @@ import pandas as pd
 from demandsheet.data.demand import Demand, Floats, Ints, Mask, code_key, row_key
 from demandsheet.data.findings import Findings, some
 from demandsheet.data.settings import Settings
+from demandsheet.data.tables import Table
 from demandsheet.evaluation.distribution import whole_units
 from demandsheet.inventory.pace import Pace, day_number, end_of_sales
 from demandsheet.inventory.projection import Position
 from demandsheet.inventory.supply import Receipts
-
-if TYPE_CHECKING:
-    from demandsheet.data.tables import Table
 
 LONGEST_LEAD_DAYS = 3650
 
@@ -65,7 +62,7 @@ def counting_day(sold: Demand, items: pd.DataFrame) -> Floats:
 
 
 def read_orders(
-    orders: "Table | None", sold: Demand, items: pd.DataFrame, position: Position, findings: Findings
+    orders: Table | None, sold: Demand, items: pd.DataFrame, position: Position, findings: Findings
 ) -> OpenOrders:
     """An order that is overdue or has no date is expected no sooner than a new one: it hides no shortage, and it is
     not ordered twice."""

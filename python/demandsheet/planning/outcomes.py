@@ -1,0 +1,71 @@
+"""The Outcomes sheet: the plan's items as stock records, judged by the past ones."""
+
+import numpy as np
+import pandas as pd
+
+from demandsheet.data.demand import Demand, Floats
+from demandsheet.data.errors import InputError, Place
+from demandsheet.data.findings import Findings
+from demandsheet.data.grid import Grid
+from demandsheet.data.settings import Settings
+from demandsheet.inventory.pace import Pace, end_of_sales
+from demandsheet.inventory.projection import Position
+from demandsheet.planning.learned import learn_backorders
+from demandsheet.planning.positions import OpenOrders
+from demandsheet.risk import roles
+from demandsheet.risk.features import DAYS_IN_MONTH
+from demandsheet.risk.options import RiskOptions
+from demandsheet.risk.records import Records, read_records, usable_history
+
+
+def learned_columns(
+    outcomes: Grid,
+    sold: Demand,
+    position: Position,
+    orders: OpenOrders,
+    pace: Pace,
+    settings: Settings,
+    findings: Findings,
+) -> pd.DataFrame:
+    """The Backorders sheet's learned columns, for the rows that have an On hand. A poor history stops no plan."""
+    counted, options = np.flatnonzero(~np.isnan(position.on_hand)), RiskOptions()
+    if not len(counted):
+        return pd.DataFrame()
+    try:
+        history = usable_history(read_records(outcomes, settings, options, findings), findings)
+        items = _as_records(sold, position, orders, pace, history).take(counted)
+        table = learn_backorders(history, items, settings, options, findings).table
+    except InputError as fault:
+        action = "Backorders has no learned probability until this is mended."
+        findings.add(fault.problem, action, sheet="Outcomes", cell=fault.place.cell, warning=True)
+        return pd.DataFrame()
+    columns = {
+        "Learned probability": table["probability"].round(4),
+        "Learned flag": np.where(table["flag"], "Yes", "No"),
+        "Learned reason": table["reason"],
+    }
+    return pd.DataFrame(columns).set_axis(counted)
+
+
+def _as_records(sold: Demand, position: Position, orders: OpenOrders, pace: Pace, history: Records) -> Records:
+    rows, past = np.arange(len(sold)), Pace.sold(sold)
+    today = np.full(len(sold), end_of_sales(sold))
+
+    def units(window: roles.Window) -> Floats:
+        days = window.months * DAYS_IN_MONTH
+        if window.kind == roles.FORECAST:
+            return pace.between(rows, position.start, position.start + days)
+        return past.between(rows, today - days, today + 1)
+
+    inputs = {
+        roles.ON_HAND: position.on_hand,
+        roles.LEAD_TIME: position.lead_days,
+        roles.LEAD_DEVIATION: position.lead_deviation,
+        roles.ON_ORDER: orders.on_order,
+        roles.PAST_DUE: orders.overdue,
+        **{name: units(window) for name, window in history.windows.items()},
+    }
+    unknown = np.full(len(sold), np.nan)
+    return Records(
+        sold.items, sold.branches, pd.DataFrame(inputs), history.windows, unknown, unknown, Place("", "Items")
+    )
