@@ -23,7 +23,7 @@ AMOUNT = '[>=100000000]#,##0,,"M";#,##0'
 TILE_FORMATS = (AMOUNT, AMOUNT, style.PERCENT, style.WHOLE, AMOUNT, AMOUNT)
 ROLE_COLOURS = (style.AMBER, style.TEAL, style.BLUE, style.GREY)
 DATE_AXIS = {"date_axis": True, "num_format": "d mmm yy", "label_position": "low", "major_tick_mark": "none"}
-UNITS_AXIS = {"num_format": "[>=1000]#,##0;[<=-1000]-#,##0;General", "line": {"none": True}}
+UNITS_AXIS = {"num_format": "[>=1000]#,##0;General", "line": {"none": True}, "min": 0}
 LEGEND = {"position": "bottom", "font": {"size": 9, "color": style.GREY}}
 STEPS = (
     "Paste your sales history on the Sales sheet.",
@@ -92,18 +92,19 @@ def _add_demand_lines(chart: Chart, sales: str, forecast: str, plan: str) -> Non
 
 
 def _total_chart(report: Report) -> Chart:
-    chart = report.chart("line", x_axis=DATE_AXIS, y_axis=UNITS_AXIS | {"min": 0})
+    chart = report.chart("line", x_axis=DATE_AXIS, y_axis=UNITS_AXIS)
     _add_demand_lines(chart, "Total sales", "Total forecast", "Total plan")
     return chart
 
 
 def _item_chart(report: Report) -> Chart:
     """The range is a band stacked on an invisible one."""
-    chart = report.chart("area", subtype="stacked", x_axis=DATE_AXIS, y_axis=UNITS_AXIS | {"min": 0})
+    chart = report.chart("area", subtype="stacked", x_axis=DATE_AXIS, y_axis=UNITS_AXIS)
     for name, fill in ("Low", {"none": True}), ("Range", {"color": style.PALE_BLUE}):
         band = {"name": name, "categories": view_cells("Date"), "values": view_cells(name)}
         chart.add_series(band | {"fill": fill, "border": {"none": True}})
     lines = report.chart("line", x_axis=DATE_AXIS)
+    lines.add_series(_line("Without events", "Date", "Usual", style.GREY, 1, "round_dot"))
     _add_demand_lines(lines, "Sales", "Forecast", "Plan")
     chart.combine(lines)
     chart.set_legend(LEGEND | {"delete_series": [0]})
@@ -111,7 +112,7 @@ def _item_chart(report: Report) -> Chart:
 
 
 def _stock_chart(report: Report) -> Chart:
-    chart = report.chart("line", x_axis=DATE_AXIS | {"line": {"color": style.GREY}}, y_axis=UNITS_AXIS)
+    chart = report.chart("line", x_axis=DATE_AXIS | {"line": {"color": style.GREY}}, y_axis={"line": {"none": True}})
     chart.add_series(_line("Projected stock, without new orders", "Stock date", "Stock", style.TEAL))
     chart.add_series(_line("Safety stock", "Stock date", "Safety stock", style.RED, 1.25, "dash"))
     return chart

@@ -4,6 +4,7 @@ import pandas as pd
 from xlsxwriter.worksheet import Worksheet
 
 from demandsheet.data.grid import SHEET_ROWS
+from demandsheet.data.options import day, share
 from demandsheet.inventory.flags import Flag
 from demandsheet.models.registry import MODEL_NAMES
 from demandsheet.workbook import style
@@ -14,11 +15,6 @@ from demandsheet.workbook.sheets import DASHBOARD, SHEETS, VIEW, Owner, header_f
 from demandsheet.workbook.style import Look
 from templates.dashboard import Dashboard, empty_view, matrix_chart
 
-DATES = {"Counted on", "Start", "End", "Due", "From", "To", "Date"}
-NUMBERS = {
-    *("Price", "Cost", "On hand", "Lead time days", "Lead time deviation", "Minimum order", "Pack size"),
-    *("Service level", "Competitor sales", "Quantity", "Uplift", "Discount", "Percent", "Branch quantity", "Revenue"),
-}
 CHOICES = {("Items", "Model"): MODEL_NAMES, ("Events", "Kind"): ("promotion", "stock-out", "one-off")}
 HINTS = {
     "Sales": "Paste your sales history here: a row per item and date, a column per period, or order lines.",
@@ -49,8 +45,7 @@ def add_planning_sheets(report: Report) -> None:
         elif name == "Settings":
             _add_settings(report)
         elif about.headings:
-            empty = pd.DataFrame({heading: pd.Series(dtype=_kind(heading)) for heading in about.headings})
-            report.table(name, empty, header_fill=header_fill(name))
+            report.table(name, pd.DataFrame(columns=about.headings, dtype=object), header_fill=header_fill(name))
         if about.owner is Owner.HIDDEN:
             sheet.hide()
         sheet.set_tab_color(header_fill(name))
@@ -71,10 +66,6 @@ def add_planning_sheets(report: Report) -> None:
     report.sheet("Portfolio").insert_chart(1, len(SHEETS["Portfolio"].headings) + 1, chart, {"object_position": 2})
 
 
-def _kind(heading: str) -> str:
-    return "M8[s]" if heading in DATES else "float" if heading in NUMBERS else "str"
-
-
 def _one_of(choices: tuple[str, ...]) -> dict[str, object]:
     return {"validate": "list", "source": list(choices), "error_type": "warning"}
 
@@ -89,10 +80,12 @@ def _add_settings(report: Report) -> None:
     table = {"Setting": [each.label for each in options], "Value": "", "Meaning": [each.meaning for each in options]}
     sheet = report.table("Settings", pd.DataFrame(table), header_fill=header_fill("Settings")).sheet
     sheet.set_column(1, 1, 20)
-    sheet.set_column(2, 2, 100)
     for row, option in enumerate(options, 1):
-        dated = option.name in ("as_of", "last_period")
-        look = report.format(Look(style.DATE if dated else style.GENERAL, "left", indent=1, fill=style.PAPER))
+        dated = option.parse is day
+        number_format = (
+            style.DATE if dated else style.FINE_PERCENT if isinstance(option.parse, share) else style.GENERAL
+        )
+        look = report.format(Look(number_format, "left", "center", 1, fill=style.PAPER))
         sheet.write(row, 1, option.default if option.default != () else None, look)
         if choices := MODEL_NAMES if option.name == "model" else option.choices:
             sheet.data_validation(row, 1, row, 1, _one_of(choices))

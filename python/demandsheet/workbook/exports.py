@@ -5,11 +5,10 @@ import pandas as pd
 
 from demandsheet.data.demand import Ints
 from demandsheet.data.errors import InputError, Place
-from demandsheet.data.extending import extend_sales
 from demandsheet.data.files import Source, open_grid
 from demandsheet.data.findings import Findings, some
 from demandsheet.data.grid import Grid
-from demandsheet.data.sales_sheet import sales_sheet
+from demandsheet.data.sales import extend_sales
 from demandsheet.data.settings import Settings
 from demandsheet.data.specs import SPECS
 from demandsheet.data.tables import Table, read_table
@@ -25,17 +24,13 @@ _COUNT = ("On hand", "Counted on")
 
 def take_sales(book: Book, source: Source, settings: Settings, findings: Findings) -> Filling:
     """The export's periods replace those on the sheet; all others stay."""
-    new, old = open_grid(source, settings), book.read("Sales")
     if formulas := book.formulas("Sales"):
         raise InputError(
             "Adding an export rewrites Sales, and this formula would be lost. Move it to a sheet of your own, "
             "or paste the new sales under the old ones and refresh without --sales.",
             SheetCells.of(book, "Sales").grid.place(*min(formulas)),
         )
-    if old is not None and old.filled.any():
-        frame = extend_sales(old, new, settings, findings)
-    else:
-        frame = sales_sheet(new, settings, findings)
+    frame = extend_sales(book.read("Sales") or Grid.from_rows([]), open_grid(source, settings), settings, findings)
     remedy = "Plan by a longer --period or fewer items, or use demandsheet forecast, which has no such limit."
     check_size(frame, Place(book.name, "Sales"), remedy)
     return Filling("Sales", frame.set_axis(table_headings(frame.columns), axis=1), book.extent("Sales"))

@@ -46,14 +46,20 @@ class Filling:
 
 def in_place(cells: SheetCells, frame: pd.DataFrame) -> Filling:
     """For a frame that is the sheet itself with some cells changed. The others keep their formulas and formatting."""
-    frame = frame.set_axis(table_headings(frame.columns), axis=1)
-    block = Extent(min(len(frame) + 1, cells.extent.rows), min(frame.shape[1], cells.extent.columns))
-    new = Grid.from_frame(frame).take(slice(block.rows), slice(block.columns)).texts()
-    same = cells.grid.take(slice(block.rows), slice(block.columns)).texts() == new
-    same[0] = False
-    unchanged = map(Cell._make, np.argwhere(same & cells.used[: block.rows, : block.columns]).tolist())
-    entries = {cell: cells.entry(cell) for cell in unchanged}
-    return Filling(cells.grid.sheet, frame, Extent(cells.extent.rows, block.columns), entries=entries)
+    new = Grid.from_frame(frame).texts()
+    rows, columns = min(len(new), cells.extent.rows), min(frame.shape[1], cells.extent.columns)
+    same = new == ""
+    same[:rows, :columns] = cells.grid.take(slice(rows), slice(columns)).texts() == new[:rows, :columns]
+    # What stands beyond a column without a heading is no part of the table.
+    width = next((at for at, heading in enumerate(new[0]) if not heading and same[:, at:].all()), frame.shape[1])
+    if headings := [cell for cell in cells.formulas if cell.row == 0 and cell.column < width]:
+        problem = "A table's heading cannot be a formula. Type the heading, or leave an empty column before this one."
+        raise InputError(problem, cells.grid.place(*headings[0]))
+    columns = min(columns, width)
+    unchanged = map(Cell._make, np.argwhere(same[:rows, :columns] & cells.used[:rows, :columns]).tolist())
+    entries = {cell: cells.entry(cell) for cell in unchanged if cell.row}
+    table = frame.iloc[:, :width].set_axis(table_headings(frame.columns[:width]), axis=1)
+    return Filling(cells.grid.sheet, table, Extent(cells.extent.rows, columns), entries=entries)
 
 
 def around_users_cells(

@@ -98,7 +98,7 @@ class Report:
             heading = str(label)
             look = style.column_look(heading, values)
             if formats and heading in formats:
-                look = Look(formats[heading], "right", indent=1)
+                look = Look(formats[heading], "right", "center", 1)
             body = self.format(look)
             header = self.format(style.header_look(look, header_fill))
             columns.append({"header": heading, "header_format": header, "format": body})
@@ -106,7 +106,8 @@ class Report:
             _write_column(sheet, top + 1, position, values, body)
         table = {"name": re.sub(r"\W", "_", name or sheet_name), "columns": columns, "style": style.TABLE_STYLE}
         sheet.add_table(top, left, top + max(len(frame), 1), left + len(columns) - 1, table)
-        sheet.set_row(top, style.HEADER_HEIGHT)
+        for row, height in enumerate([style.HEADER_HEIGHT, *style.row_heights(frame)], top):
+            sheet.set_row(row, height)
         if top == left == 0:
             sheet.freeze_panes(1, int(frame.columns[0] in ("Item", "item")))
             sheet.repeat_rows(0)

@@ -8,7 +8,7 @@ import numpy as np
 
 from demandsheet.data.demand import Mask
 from demandsheet.data.errors import InputError, Place
-from demandsheet.data.grid import CellError, Grid, cell_text
+from demandsheet.data.grid import UNCALCULATED, Grid, cell_text
 from demandsheet.workbook.book import Book, Cell, Entry, Extent
 from demandsheet.workbook.formulas import address
 
@@ -66,7 +66,7 @@ class SheetCells:
     def entry(self, cell: Cell) -> Entry:
         """The cell as it is, for writing back."""
         value, formula = self.value(cell), self.formulas.get(cell, "")
-        return Entry(None if formula and isinstance(value, CellError) else value, formula, cell)
+        return Entry(None if value == UNCALCULATED else value, formula, cell)
 
 
 def table_headings(headings: Iterable[object]) -> list[str]:

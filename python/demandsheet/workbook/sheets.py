@@ -53,7 +53,9 @@ SHEETS = {
         Owner.USER, "Item, Category, Branch, Date", "Quantity, Percent, By, Reason, Period, Branch quantity"
     ),
     "Budget": _sheet(Owner.USER, "Item, Category, Branch, Date", "Revenue, Period"),
-    "Outcomes": _sheet(Owner.USER, "Item", "On hand, Lead time, On order, Forecast, Sales, Went on backorder"),
+    "Outcomes": _sheet(
+        Owner.USER, "Item", "On hand, Lead time days, In transit, Forecast 3 month, Sales 3 month, Went on backorder"
+    ),
     "Settings": _sheet(Owner.USER, "Setting", "Value, Meaning"),
     "Accuracy": _sheet(
         Owner.PRODUCT, "Item, Branch", "Model, Demand class, Missing periods, MAPE, MASE, WMAPE, WD, Gain over naive"

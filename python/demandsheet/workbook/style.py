@@ -25,7 +25,7 @@ SERIES_COLOURS = (NAVY, AMBER, TEAL, RED, BLUE, GREY)
 
 TABLE_STYLE = "TableStyleLight1"
 HEADER_HEIGHT = 32
-WIDEST = 70
+WIDEST = 105
 
 GENERAL = "General"
 TEXT = "@"
@@ -48,15 +48,16 @@ _NUMBER_FORMATS = (
     (r"order quantity|on hand|on order|minimum order|pack size", WHOLE),
     (r".*(probability|chance).*|uplift|discount", PERCENT),
     (r".*(mape|share|bias|gain|growth|percent|%|service level|change on).*", FINE_PERCENT),
-    (r"mgr|(.* )?wd|(vs|against) .*|top \d+|.*top 10|recurring|covered", FINE_PERCENT),
+    (r"mgr|(.* )?wd|top \d+|.*top 10|recurring|covered", FINE_PERCENT),
     (r"price|cost", CENTS),
     (r".*(revenue|margin|money|value|budget|sales).*", WHOLE),
     (r"forecast|low|high|corrected|plan|actual|reorder point|.*(units|stock).*", UNITS),
 )
 # Formatted as text, so that 00123 or 1-2 typed there later stays as typed.
 _CODES = {"Item", "Branch", "Category", "Replaces", "Similar to", "Note"}
-_WRAPPED = {"Finding", "Action", "Meaning"}
-_WIDTHS = {"Item": 14, "Description": 34, "Note": 24, "Reason": 44, "Finding": 70, "Action": 60, "Meaning": 70}
+_DATES = {"Counted on", "Start", "End", "Due", "From", "To", "Date"}
+_WRAPPED = {"Finding", "Action"}
+_WIDTHS = {"Item": 14, "Description": 34, "Note": 24, "Reason": 44, "Finding": 80, "Action": 64}
 
 
 @dataclass(frozen=True)
@@ -87,16 +88,18 @@ class Look:
 
 
 def column_look(heading: str, values: pd.Series) -> Look:
-    kind = values.dtype.kind
-    if kind == "M" or (kind == "O" and isinstance(_first(values), datetime.date)):
-        return Look(DATE, "right", indent=1)
-    if kind == "O" and pd.api.types.is_number(_first(values)) and heading not in _CODES:
-        return Look(GENERAL, "right", indent=1)
+    kind = _kind(heading, values)
+    if kind == "M":
+        return Look(DATE, "right", "center", 1)
     if kind in "fiu":
-        return Look(_number_format(heading, values), "right", indent=1)
-    if heading in _WRAPPED:
-        return Look(align="left", vertical="top", indent=1, wrap=True)
-    return Look(TEXT if heading in _CODES else GENERAL, "left", indent=1)
+        return Look(_known_format(heading) or _fitting_format(values), "right", "center", 1)
+    return Look(TEXT if heading in _CODES else GENERAL, "left", "center", 1, wrap=heading in _WRAPPED)
+
+
+def row_heights(frame: pd.DataFrame) -> list[int]:
+    """In points, for a table with wrapped text, since not every program fits rows to it. Else none."""
+    lines = [frame[name].astype("str").str.len().fillna(0) // _WIDTHS[name] + 1 for name in _WRAPPED & set(frame)]
+    return (pd.concat(lines, axis=1).max(axis=1).clip(upper=26) * 15 + 5).astype(int).tolist() if lines else []
 
 
 def header_look(column: Look, fill: str = NAVY) -> Look:
@@ -120,17 +123,32 @@ def column_width(heading: str, values: pd.Series) -> float:
     elif len(sample) and values.dtype.kind in "fiu":
         needed = max(needed, len(f"{values.abs().max():,.2f}") + 3)
     elif len(sample) and heading not in _WRAPPED:
-        needed = max(needed, min(int(sample.map(str).str.len().max() * 1.05) + 3, WIDEST))
+        needed = max(needed, min(sample.map(str).str.len().map(_width_of_text).max(), WIDEST))
     return max(needed, _WIDTHS.get(heading, 10))
 
 
-def _first(values: pd.Series) -> object:
-    return next(iter(values.dropna()), None) if values.dtype == object else None
+def _width_of_text(characters: int) -> int:
+    """Widths count digits. A code is about as wide as that, and a sentence is narrower."""
+    return min(characters, 12 + int(characters * 0.8)) + 4
 
 
-def _number_format(heading: str, values: pd.Series) -> str:
-    whole = values.dtype.kind != "f" or bool((values.head(1000).dropna() % 1 == 0).all())
-    for pattern, number_format in _NUMBER_FORMATS:
-        if re.fullmatch(pattern, heading, re.IGNORECASE):
-            return number_format
-    return WHOLE if whole else CENTS if values.abs().max() >= 10 else STATISTIC
+def _kind(heading: str, values: pd.Series) -> str:
+    """As NumPy's kinds. A column of mixed cells goes by its first, and one without any by its heading."""
+    if values.dtype != object or heading in _CODES:
+        return values.dtype.kind
+    first = next(iter(values.dropna()), None)
+    if first is None:
+        return "M" if heading in _DATES else "f" if _known_format(heading) else "O"
+    return "M" if isinstance(first, datetime.date) else "f" if pd.api.types.is_number(first) else "O"
+
+
+def _known_format(heading: str) -> str | None:
+    return next((known for pattern, known in _NUMBER_FORMATS if re.fullmatch(pattern, heading, re.IGNORECASE)), None)
+
+
+def _fitting_format(values: pd.Series) -> str:
+    if values.dtype == object:
+        return GENERAL
+    if (values.head(1000).dropna() % 1 == 0).all():
+        return WHOLE
+    return CENTS if values.abs().max() >= 10 else STATISTIC

@@ -9,6 +9,7 @@ from demandsheet.data.demand import Mask
 from demandsheet.data.errors import InputError, Place
 from demandsheet.data.findings import some
 from demandsheet.data.grid import Grid
+from demandsheet.planning.wide import DATE_HEADING
 from demandsheet.workbook.book import Book, Extent
 from demandsheet.workbook.kept import Filling, Written, around_users_cells, has_users_cells, in_place
 from demandsheet.workbook.report import check_size
@@ -54,10 +55,16 @@ def arrange(
         else:
             cells = SheetCells.of(book, sheet)
             written = before.get(sheet) or _presumed(cells, frame.columns)
+            if sheet == "Plan":  # whatever is typed under a date there has become an override
+                written = written._replace(
+                    headings=(*written.headings, *filter(DATE_HEADING.fullmatch, cells.headings))
+                )
             fillings.append(around_users_cells(cells, written, frame, about.keys, marks.get(sheet), sheet == "Plan"))
             after[sheet] = Written(len(frame), tuple(frame.columns))
-    rows = [(sheet, each.rows, _SEPARATOR.join(each.headings), each.checksum) for sheet, each in after.items()]
-    return [*fillings, Filling(LAYOUT, pd.DataFrame(rows, columns=SHEETS[LAYOUT].headings), book.extent(LAYOUT))]
+    if not book.atomic:  # should the writing stop halfway, a sheet holds either its old table or its new one
+        either = {sheet: _either(before.get(sheet, new), new) for sheet, new in after.items()}
+        fillings.insert(0, _layout_filling(book, either))
+    return [*fillings, _layout_filling(book, after)]
 
 
 def first_edited(book: Book) -> str | None:
@@ -86,6 +93,15 @@ def _has_rows(book: Book, sheet: str) -> bool:
 
 def _checksum(grid: Grid) -> str:
     return f"x{zlib.crc32(chr(31).join(grid.trimmed().texts().flat).encode(errors='replace')):08x}"
+
+
+def _either(old: Written, new: Written) -> Written:
+    return Written(max(old.rows, new.rows), tuple(dict.fromkeys(old.headings + new.headings)), old.checksum)
+
+
+def _layout_filling(book: Book, layout: Mapping[str, Written]) -> Filling:
+    rows = [(sheet, each.rows, _SEPARATOR.join(each.headings), each.checksum) for sheet, each in layout.items()]
+    return Filling(LAYOUT, pd.DataFrame(rows, columns=SHEETS[LAYOUT].headings), book.extent(LAYOUT))
 
 
 def _read_layout(book: Book) -> dict[str, Written]:

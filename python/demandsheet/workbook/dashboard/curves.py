@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from xlsxwriter.utility import xl_col_to_name
 
+from demandsheet.data.demand import Floats
 from demandsheet.data.findings import Findings
 from demandsheet.data.grid import Grid, cell_text
 from demandsheet.data.settings import Settings
@@ -56,6 +57,8 @@ def series_table(plan: Plan, figures: pd.DataFrame, findings: Findings) -> pd.Da
         "Range": (forecast.high - forecast.low)[:, :ahead],
         "Plan": plan.quantities[:, :ahead],
     }
+    if np.isfinite(usual := _usual_sales(plan, past)).any():
+        curves["Usual"] = usual
     if np.isfinite(plan.backorders.stock).any():
         curves["Stock"] = plan.backorders.stock[:, :ahead]
     headings = [f"{name} {step + 1}" for name, values in curves.items() for step in range(values.shape[1])]
@@ -76,6 +79,14 @@ def series_table(plan: Plan, figures: pd.DataFrame, findings: Findings) -> pd.Da
     # Three or four digits are all that a chart can show, and fewer are quicker to write.
     small = np.nanmax(numbers, axis=1, keepdims=True) < 200
     return words.join(pd.DataFrame(np.where(small, numbers.round(2), numbers.round()), columns=headings))
+
+
+def _usual_sales(plan: Plan, past: int) -> Floats:
+    """The history that the models saw, where that is not what was sold. A line bridges the periods left out."""
+    usual = plan.outlook.forecast.demand.history()[:, -past:]
+    gapped = (np.isnan(usual) & plan.outlook.forecast.demand.launched[:, -past:]).any(axis=1)
+    usual[gapped] = pd.DataFrame(usual[gapped].T).interpolate().to_numpy().T
+    return np.where(np.isclose(usual, plan.outlook.sold.quantity[:, -past:]), np.nan, usual)
 
 
 def picked_text(dashboard: Grid | None) -> str:
@@ -109,6 +120,10 @@ def show_picked(view: View, series: pd.DataFrame, window: Window, picked: str) -
         view.set_text(text, looked_up(heading))
     sales = curve("Sales", window.past)
     view.set("Sales", sales)
+    for step, sold in enumerate(sales if "Usual 1" in series else ()):
+        usual = looked_up(heading := f"Usual {step + 1}")
+        formula = f"=IF(ISNUMBER({usual.formula[1:]}),{usual.formula[1:]},{sold.formula[1:]})"
+        view.set("Usual", [Entry((sold if pd.isna(item[heading]) else usual).value, formula)], step)
     for column in "Forecast", "Low", "Range", "Plan":
         view.set(column, [0 if column == "Range" else sales[-1], *curve(column, window.ahead)], window.past - 1)
     if "Stock 1" in series:

@@ -20,6 +20,7 @@ _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _DAY = np.timedelta64(1, "D")
 _EMPTY = "/>"
+_ERRORS = ("#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A")  # all that a file may hold
 
 
 def encode(text: str) -> str:
@@ -58,7 +59,7 @@ class Speller:
     def cell(self, value: object, formula: str = "", formula_attributes: str = "") -> str:
         code = formula and f"<f{formula_attributes}>{escape(formula.removeprefix('='), quote=False)}</f>"
         if isinstance(value, CellError):
-            return f' t="e">{code}<v>{value}</v></c>'
+            return f' t="e">{code}<v>{value if value.text in _ERRORS else "#N/A"}</v></c>'
         if formula and isinstance(value, str):
             return f' t="str">{code}<v>{escape(encode(value), quote=False)}</v></c>'
         if is_blank(value):

@@ -161,7 +161,10 @@ class SheetWriter:
         def sparse(column: int) -> pa.Array:
             return pa.array(map(singles[column].get, range(end - first)), pa.string(), size=end - first)
 
-        pieces: list[str | pa.Array] = ['<row r="', numbers, '">']
+        heights = pa.array(
+            [f' ht="{height}" customHeight="1"' for height in style.row_heights(frame.iloc[first:end])], pa.string()
+        )
+        pieces: list[str | pa.Array] = ['<row r="', numbers, '"', heights if len(heights) else "", ">"]
         for column, (_, values) in enumerate(frame.iloc[first:end].items()):
             look = f' s="{self._styles[column]}"'
             if column in self._exceptions:
