@@ -1,5 +1,6 @@
 """Putting computed tables on their sheets, and telling them later from what the user has added."""
 
+import re
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -56,9 +57,8 @@ def arrange(
             cells = SheetCells.of(book, sheet)
             written = before.get(sheet) or _presumed(cells, frame.columns)
             if sheet == "Plan":  # whatever is typed under a date there has become an override
-                written = written._replace(
-                    headings=(*written.headings, *filter(DATE_HEADING.fullmatch, cells.headings))
-                )
+                dated = (heading for heading in cells.headings if re.fullmatch(DATE_HEADING, heading))
+                written = written._replace(headings=(*written.headings, *dated))
             fillings.append(around_users_cells(cells, written, frame, about.keys, marks.get(sheet), sheet == "Plan"))
             after[sheet] = Written(len(frame), tuple(frame.columns))
     if not book.atomic:  # should the writing stop halfway, a sheet holds either its old table or its new one
