@@ -22,7 +22,7 @@ def test_smoothing_and_the_ratio_feature_agree_with_pandas():
     np.testing.assert_allclose(state.double[:, 0], single.ewm(alpha=ALPHA, adjust=False).mean().iloc[-1])
     share = single.iloc[-1] / pd.Series(values.sum(axis=0)).ewm(alpha=ALPHA, adjust=False).mean().iloc[-1]
     rows = features(state, "month", np.zeros((4, 0)), np.zeros((1, 0)), state.totals)[:, 0]
-    np.testing.assert_allclose(rows[:, -2], share, rtol=1e-6)
+    np.testing.assert_allclose(rows[:, -1], share, rtol=1e-6)
 
 
 def test_the_joint_update_rebuilds_every_feature_from_all_items_forecasts():

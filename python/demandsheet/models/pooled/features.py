@@ -62,8 +62,8 @@ class State:
 
     @property
     def totals(self) -> Floats:
-        """origin × 2: the sum over the items of their smoothed levels, and of their latest values."""
-        return np.column_stack([np.nansum(self.single, axis=0), np.nansum(self.recent[..., 0], axis=0)])
+        """Per origin, the sum of the items' smoothed levels, which is their smoothed total."""
+        return np.nansum(self.single, axis=0)
 
 
 def walk(histories: Histories, last: int) -> Iterator[State]:
@@ -89,21 +89,19 @@ def calendar_features(calendar: Calendar, positions: Ints) -> Floats:
 
 
 def features(state: State, period: str, of_items: Floats, of_calendar: Floats, totals: Floats) -> np.ndarray:
-    """item × origin × feature. `of_items` has a row per item; `of_calendar` and `totals` have one per origin.
+    """item × origin × feature. `of_items` has a row per item; `of_calendar` and `totals` go by origin.
 
     Quantities are distances from the item's level in units of its spread, so that items of any size teach each other.
     """
     unit = np.where(state.spread > 0, state.spread, np.inf)
     recent = (state.recent - state.single[..., None]) / unit[..., None]
     spans = np.array(AVERAGES[period])
-    total = np.where(totals[:, 0] > 0, totals[:, 0], np.inf)
-    share = state.single / total  # the ratio feature
+    share = state.single / np.where(totals > 0, totals, np.inf)  # the ratio feature
     shape = state.single.shape
     columns = [
         recent[..., np.array(LAGS[period]) - 1],
         recent.cumsum(axis=-1)[..., spans - 1] / spans,
         np.stack([state.single / unit, (state.single - state.double) / unit, share], axis=-1),
-        np.broadcast_to((totals[:, 1] / total)[:, None], (*shape, 1)),
         np.broadcast_to(of_calendar, (*shape, of_calendar.shape[1])),
         np.broadcast_to(of_items[:, None], (*shape, of_items.shape[1])),
     ]
