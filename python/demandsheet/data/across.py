@@ -17,7 +17,8 @@ from demandsheet.data.labels import QUARTER, WEEK, WEEKDAY, folded, month_number
 from demandsheet.data.settings import Settings
 
 YEAR = re.compile(r"(19|20)\d\d")
-COUNTED = re.compile(r"(?i)latest|current|(?:last|period|month|week|[pmwt])?\s*(-?)\s*(\d{1,4})")
+SUMMED = re.compile(r"(?i)total|sum|ytd|fy|gesamt|q[1-4]|h[12]|^\d{4}$")
+COUNTED = re.compile(r"(?i)latest|current|(?:last|period|month|week|[pmwt])?\s*(-?)\s*(\d{1,3})")
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,10 @@ def find_across(grid: Grid, settings: Settings, before: int, loosely: bool = Fal
             if across := _by_year_column(grid, row, settings):
                 return across
             continue
-        if numeric_cells(labels.take(columns=columns)).all() and not are_periods(labels, columns, settings, loosely):
+        worded = word_cells(labels.take(columns=columns))[0]
+        if not worded.all() and not are_periods(labels, columns, settings, loosely):
+            columns = columns[worded]  # the numbers among them only look like dates
+        if len(columns) < max(len(worded) / 2, 1 if loosely else 3):
             continue
         if loosely and 2 * labels.filled.sum() < grid.take(slice(row, row + 5)).filled.sum(axis=1).max():
             continue
@@ -123,18 +127,19 @@ def _is_remark(cells: Grid, columns: Ints) -> bool:
     return named or all(WEEKDAY.fullmatch(word) for word in words)
 
 
+def _shape(heading: str) -> str:
+    return re.sub(r"[^\W\d]", "a", re.sub(r"\d", "9", heading))
+
+
 def _check_headings(table: Headed, labels: Grid, columns: Ints, dates: Dates) -> None:
     """A column of figures among the periods is a total, or else a period that would be lost."""
     between = np.zeros((1, labels.width), bool)
-    between[0, columns[0] : columns[-1] + 2] = True
+    between[0, max(columns[0] - 1, 0) : columns[-1] + 2] = True
     between[0, columns] = False
-    for at in np.flatnonzero(between):
+    for at in np.flatnonzero(between).tolist():
         name = table.headings[at]
-        known = read_label(name) or re.search(r"(?i)total|sum|ytd|fy|gesamt|q[1-4]|h[12]|^\d{4}$", name)
-        like_period = at < columns[-1] or bool(
-            re.fullmatch(r"\w{1,4}[-/. ]\w{1,3}([-/. ]\d+)?", name) and re.search(r"\d\d", name)
-        )
-        between[0, at] = not known and like_period and numeric_cells(table.body.column(at)).any()
+        misspelt = columns[0] < at < columns[-1] or _shape(name) == _shape(table.headings[columns[0]])
+        between[0, at] = misspelt and not (read_label(name) or SUMMED.search(name)) and table.holds_numbers(at)
     if between.any():
         value, place = labels.first(between)
         raise InputError(

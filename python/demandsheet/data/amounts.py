@@ -1,6 +1,7 @@
 """Cells as numbers. The decimal mark is settled once for all the cells given."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Real
@@ -51,7 +52,7 @@ class Readings(NamedTuple):
 
 
 def _read_text(text: str) -> tuple[float, float]:
-    text = UNIT.sub("", CURRENCY.sub("", text.translate(DASHES)).strip()).strip()
+    text = UNIT.sub("", CURRENCY.sub("", unicodedata.normalize("NFKC", text).translate(DASHES)).strip()).strip()
     if text == "-":  # how accounting formats show 0
         return 0.0, 0.0
     divisor = 1

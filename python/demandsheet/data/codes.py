@@ -56,14 +56,14 @@ def read_codes(table: Headed, roles: Roles, wide: bool, units: Floats, findings:
     if roles.items:
         numbers, spellings = _joined(body.take(columns=roles.items))
         spelled = np.broadcast_to(numbers[:, None], units.shape)
-        weights = np.bincount(numbers, sold.sum(axis=1))
+        weights = np.bincount(numbers, sold.sum(axis=1)).astype(float)
     else:
         names = ["Sales"] if wide else [table.headings[at] or "Sales" for at in roles.quantities]
         spellings, spelled = np.array(names, object), np.broadcast_to(np.arange(len(names)), units.shape)
         weights = np.zeros(len(names))
     item_of, items = _merged(spellings, weights, "item", findings)
     numbers, names_typed = _joined(body.take(columns=roles.branch))
-    branch_of, branches = _merged(names_typed, np.bincount(numbers, sold.sum(axis=1)), "branch", findings)
+    branch_of, branches = _merged(names_typed, np.bincount(numbers, sold.sum(axis=1)).astype(float), "branch", findings)
     pairs = item_of[spelled[:, : 1 if roles.items else None]] * len(branches) + branch_of[numbers][:, None]
     found, present = pd.factorize(pairs.ravel(), sort=True)
     nameless = int((items[present // len(branches)] == "").sum())  # they sort first

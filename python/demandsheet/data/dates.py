@@ -53,7 +53,7 @@ def is_regular(days: Days) -> bool:
     """Whether these days fill most of a calendar of days, weeks, months or quarters."""
     days = np.unique(days)
     step = {None: 1.5, "week": 7, "month": 30.4, "quarter": 91.3}[own_period(days)]
-    return len(days) >= 3 and np.ptp(days).astype(np.int64) / step * 0.8 <= len(days) - 1
+    return len(days) >= 3 and bool(np.ptp(days).astype(np.int64) / step * 0.8 <= len(days) - 1)
 
 
 def _as_days(dates: list[datetime.date]) -> Days:
@@ -108,7 +108,7 @@ class _Column:
         days = {order: _as_days([label.days[order] for label in labels.values()]) for order in possible}
         if "ymd" in possible and len(possible) > 1:
             # Nearly any 15/01/25 can be read year first. The wrong reading scatters the days over decades.
-            spans = {order: np.ptp(days[order]) for order in possible}
+            spans = {order: np.ptp(days[order].astype(np.int64)) for order in possible}
             compact = len(labels) >= 8 and spans["ymd"] * 3 < min(spans[order] for order in possible[:-1])
             likely = is_regular(days["ymd"]) or compact
             others_regular = any(is_regular(days[order]) for order in possible[:-1])

@@ -1,5 +1,6 @@
 """The Demand panel: every item's history on one calendar."""
 
+import unicodedata
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
@@ -27,6 +28,8 @@ class Reading(IntEnum):
 
 def code_key(code: str) -> str:
     """What tells codes apart: as in Excel's look-ups, neither letter case nor surrounding spaces do."""
+    if not code.isascii():  # spellings that look the same
+        code = unicodedata.normalize("NFC", code).replace("\xa0", " ")
     return code.strip().casefold()
 
 

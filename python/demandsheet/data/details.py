@@ -44,8 +44,8 @@ def _commonest(records: Records, cells: Grid) -> Texts:
     """Order lines carry remarks such as "damaged" in place of a description now and then."""
     values, index = cells.distinct()
     texts, spelling = np.unique(np.array([cell_text(value) for value in values], object), return_inverse=True)
-    rows, index = records.codes.rows[:, 0], spelling[index[:, 0]]
-    found, pairs = pd.factorize((rows * len(texts) + index)[(rows >= 0) & (index > 0)])
+    rows, said = records.codes.rows[:, 0], spelling[index[:, 0]]
+    found, pairs = pd.factorize((rows * len(texts) + said)[(rows >= 0) & (said > 0)])
     pairs = pairs[np.lexsort((-pairs, np.bincount(found)))]
     result = np.full(len(records.codes.items), "", object)
     result[pairs // len(texts)] = texts[pairs % len(texts)]

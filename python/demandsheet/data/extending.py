@@ -39,7 +39,7 @@ def extend_sales(old_grid: Grid, new_grid: Grid, settings: Settings, findings: F
         having, lacking = ("The Sales sheet", "this export") if old.roles.branch else ("This export", "the Sales sheet")
         raise InputError(f"{having} has branches, and {lacking} has none. Export the sales as before.", new.source)
     fresh = coverage_of(new)
-    refuse_strays(new, fresh)
+    refuse_strays(new, known + fresh)
     kept, added = _in_headings(ledger_of(old, old_settings), old_settings, settings, new), ledger_of(new, settings)
     if known.grain in (LINES, "day"):
         span = _span_of_days(known, fresh, settings, new)

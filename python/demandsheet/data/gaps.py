@@ -22,7 +22,6 @@ class Gaps:
     unknown: Mask  # item × period, like the stock-outs
     stock_out: Mask
     launch: Ints
-    stopped: Mask  # per item
 
 
 @dataclass(frozen=True)
@@ -129,8 +128,6 @@ def read_gaps(quantity: Floats, recorded: Mask, zeros: Mask, calendar: Calendar)
     leading = first - listed
     since = np.where(sales < 6, blanks + trailing, blanks)
     explained = (leading <= longest) | (_chance_of_run(leading, np.maximum(sales - 1, 0), since) >= UNLIKELY)
-    unbroken = (since == 0) & ((mean >= STEADY_UNITS) | ~zeros.any(axis=1))
+    unbroken = ((since == 0) & ((mean >= STEADY_UNITS) | ~zeros.any(axis=1))) | (steady & (blanks == 0))
     launch = np.where(explained & ~unbroken, listed, first)
-    stopped = (trailing > np.maximum(longest, SHORT_RUN[calendar.period] // 2)) & (sales > 0)
-    stopped &= _chance_of_run(trailing, sales, blanks) < UNLIKELY / 2
-    return Gaps(unknown, stock_out, launch, stopped)
+    return Gaps(unknown, stock_out, launch)

@@ -17,8 +17,9 @@ from demandsheet.data.findings import SHOWN, some
 SHEET_ROWS = 1_048_576
 SHEET_COLUMNS = 16_384
 ALL = slice(None)
+INVISIBLE = " \0\u200b\ufeff"
 
-Index = Ints | Mask | Sequence[int] | slice
+Index = NDArray[Any] | np.bool_ | Sequence[int] | slice
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def column_number(letters: str) -> int:
 def cell_text(value: Any) -> str:
     """A cell as text: the number 4711 and the text 4711 are the same."""
     if isinstance(value, str):
-        return value.strip()
+        return value.strip().strip(INVISIBLE)
     if value is None:
         return ""
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e21:
@@ -55,10 +56,10 @@ def cell_text(value: Any) -> str:
 
 
 class Distinct(NamedTuple):
-    """`values[index]` gives the cells back. The first value is the blank."""
+    """`values[codes]` gives the cells back. The first value is the blank."""
 
     values: Texts
-    index: NDArray[np.int32]
+    codes: NDArray[np.int32]
 
 
 class Merge(NamedTuple):
@@ -81,6 +82,7 @@ class Grid:
     sheet: str = ""
     delimiter: str = ""  # of a text file
     line_lengths: Ints | None = None  # the fields on each line of a text file, where they differ
+    guessed_encoding: str = ""
     date_system: str = "1900"
     merged: tuple[Merge, ...] = ()
 
@@ -202,6 +204,9 @@ class Grid:
         for column in self.codes.T:
             numbers = pd.factorize(numbers * len(self.values) + column)[0]
         return numbers
+
+    def rows_differ(self) -> bool:
+        return bool(self.combinations().max(initial=-1) + 1 == self.height)
 
     def address(self, row: int, column: int) -> str:
         return f"{column_letter(int(self.column_numbers[column]))}{self.row_numbers[row] + 1}"

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from demandsheet.data.labels import folded
 
 SPELLINGS = {"qty": "quantity", "nr": "number", "no": "number", "num": "number", "desc": "description"}
 
 
+@lru_cache(maxsize=8192)
 def plain(heading: str) -> str:
     """A heading without case, accents, spacing and punctuation, nor the words that a pivot table adds."""
     return "".join(words(heading)).removeprefix("sumof")

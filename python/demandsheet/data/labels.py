@@ -4,7 +4,7 @@ import datetime
 import re
 import unicodedata
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache, partial
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -29,6 +29,8 @@ class Label(NamedTuple):
 
 def folded(text: str) -> str:
     """In lower case and without accents."""
+    if text.isascii():
+        return text.lower()
     return "".join(sign for sign in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(sign))
 
 
@@ -37,14 +39,16 @@ def _month_names(languages: tuple[str, ...]) -> dict[str, set[int]]:
     from babel.dates import get_month_names
 
     names: dict[str, set[int]] = {"mrz": {3}}  # Excel's German March
+    beginnings: dict[str, set[int]] = {}
     for language in languages:
         for context in ("format", "stand-alone"):
             for width in ("wide", "abbreviated"):
                 for month, name in get_month_names(width, context, language).items():
                     word = folded(name).strip(".")
-                    for length in range(3, len(word) + 1):
-                        names.setdefault(word[:length], set()).add(month)
-    return names
+                    names.setdefault(word, set()).add(month)
+                    for length in range(3, len(word)):
+                        beginnings.setdefault(word[:length], set()).add(month)
+    return beginnings | names
 
 
 def month_number(word: str) -> int | None:
@@ -139,10 +143,11 @@ def _from_month(month: int, numbers: list[str], position: int) -> Label | None:
         return _possible("day", only=lambda: _day(numbers[0], month, numbers[1]))
     if len(numbers[1]) == 4 or position == 0:
         return _possible("day", only=lambda: _day(numbers[1], month, numbers[0]))
-    day_first = lambda: _day(numbers[1], month, numbers[0])  # noqa: E731
+    day_first = partial(_day, numbers[1], month, numbers[0])
     return _possible("ordered", dmy=day_first, mdy=day_first, ymd=lambda: _day(numbers[0], month, numbers[1]))
 
 
+@lru_cache(maxsize=8192)
 def _from_text(text: str) -> Label | None:
     text = folded(re.sub(TIME, "", text).strip()) if len(text) < 80 else ""
     if re.fullmatch(r"[0-9]{5}([.,][0-9]+)?|[0-9]{6,8}\.0+", text):

@@ -51,8 +51,8 @@ def find_layout(grid: Grid, settings: Settings, findings: Findings) -> Layout:
         across = find_across(grid, settings, HEAD_ROWS, loosely=True) or find_undated(grid, settings)
     if across is None:
         raise InputError(
-            f"No dates were found, in a column or as headings. The columns are {table.names(range(grid.width))}. "
-            "Name the date column with --date, or the table's cells with --range.",
+            "No days, weeks, months or quarters of a year were found, in a column or as headings. The columns are "
+            f"{table.names(range(grid.width))}. Name the date column with --date, or the table's cells with --range.",
             grid.place(),
         )
     _note_titles(grid, across.table, findings)

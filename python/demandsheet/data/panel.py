@@ -10,6 +10,7 @@ from demandsheet.data.dates import Days
 from demandsheet.data.demand import Demand, Floats, Ints, Mask, Reading, Texts
 from demandsheet.data.findings import SHOWN, Findings, some
 from demandsheet.data.gaps import read_gaps
+from demandsheet.data.headings import IN_STOCK, OUT_OF_STOCK
 from demandsheet.data.limits import check_panel
 from demandsheet.data.records import Records
 from demandsheet.data.timeline import Timeline
@@ -117,14 +118,18 @@ def build_panel(records: Records, timeline: Timeline, categories: Texts, finding
     quantity = np.ascontiguousarray(net[:, 1:-1])
 
     reading = np.where(recorded, np.uint8(Reading.RECORDED), np.uint8(Reading.ABSENT))
-    launch, stopped = np.zeros(count, np.int64), np.zeros(count, bool)
+    launch = np.zeros(count, np.int64)
+    guess_stock_outs = (
+        not (records.table.named(IN_STOCK) or records.table.named(OUT_OF_STOCK)) or not records.date_columns
+    )
     step = max(1, BATCH_CELLS // length)
     for rows in (slice(start, start + step) for start in range(0, count, step)):
         gaps = read_gaps(quantity[rows], recorded[rows], zeros[rows], calendar)
-        launch[rows], stopped[rows] = gaps.launch, gaps.stopped
+        launch[rows] = gaps.launch
         if not timeline.order_lines:
             reading[rows][gaps.unknown] = Reading.UNKNOWN
-        reading[rows][gaps.stock_out] = Reading.STOCK_OUT
+        if guess_stock_outs:
+            reading[rows][gaps.stock_out] = Reading.STOCK_OUT
         if own.period not in ("day", calendar.period):  # a quarter that lacks one of its months, say
             whole = covered[rows] == calendar.days
             reading[rows][read_gaps(quantity[rows] * whole, whole, zeros[rows], calendar).unknown] = Reading.UNKNOWN
@@ -140,7 +145,7 @@ def build_panel(records: Records, timeline: Timeline, categories: Texts, finding
         net[:, -1].copy(),
         timeline.last_day,
     )
-    _note_readings(demand, records, errors, stopped, findings)
+    _note_readings(demand, records, errors, findings)
     aside = {reason: float(units) for reason, units in aside.items() if units}
     return demand, Totals(float(np.nansum(records.units)), float(quantity.sum()), aside)
 
@@ -166,7 +171,7 @@ def _unplaced(records: Records, findings: Findings) -> dict[str, float]:
     return aside
 
 
-def _note_readings(demand: Demand, records: Records, errors: Mask, stopped: Mask, findings: Findings) -> None:
+def _note_readings(demand: Demand, records: Records, errors: Mask, findings: Findings) -> None:
     def name(row: int) -> str:
         return demand.items[row] + (demand.branches[row] and f" in {demand.branches[row]}")
 
@@ -197,19 +202,9 @@ def _note_readings(demand: Demand, records: Records, errors: Mask, stopped: Mask
         )
     if absent := int(((demand.reading == Reading.ABSENT) & demand.launched).sum()):
         note(f"{absent:,} item-periods have no record where no demand is the likely cause.", "They count as 0.")
-    never = ~demand.quantity.any(axis=1)
-    for rows, what, action, warning in (
-        (
-            demand.launch > 0,
-            "were launched after the sales begin",
-            "The periods before a launch are not history.",
-            False,
-        ),
-        (stopped, "have stopped selling", "They stay in the plan, near 0.", True),
-        (never, "have no sales in any finished period", "They stay in the plan, at 0.", False),
-    ):
-        if rows.any():
-            note(f"These items {what}: {some(map(name, np.flatnonzero(rows)), int(rows.sum()))}.", action, warning)
+    if len(late := np.flatnonzero(demand.launch)):
+        launched = some(map(name, late), len(late))
+        note(f"These items were launched after the sales begin: {launched}.", "The time before is not history.")
 
 
 def note_totals(totals: Totals, findings: Findings) -> None:

@@ -1,22 +1,28 @@
 """A sales table of any layout as records of item, day and units."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from demandsheet.data import headings
 from demandsheet.data.amounts import read_amounts, refuse_unreadable
 from demandsheet.data.codes import Codes, read_codes
 from demandsheet.data.dates import Dates, Days
 from demandsheet.data.demand import Floats, Mask
 from demandsheet.data.errors import InputError, Place
 from demandsheet.data.findings import Findings, some
-from demandsheet.data.grid import Grid
+from demandsheet.data.grid import Grid, cell_text
 from demandsheet.data.headed import Headed
 from demandsheet.data.layout import Layout, date_labels, find_layout, read_date_labels
 from demandsheet.data.roles import Roles, named_roles, with_items
 from demandsheet.data.settings import Settings
 from demandsheet.data.subtotals import repeated_headings, total_rows
+
+REMARK = re.compile(r"^\W*$|: |(\S+ ){5}")  # a rule, a caption or a sentence
+SOLD = re.compile(r"(?i)actuals?( \w+)?|history|sales( units| qty)?|units( sold)?|qty|quantity|demand|volume|ist")
+NOT_SOLD = re.compile(r"(?i)(\w+ )?(forecast|fcst|budget|plan|target|revenue|value|price|stock|inventory|margin)")
 
 
 @dataclass(frozen=True)
@@ -71,7 +77,7 @@ def read_records(grid: Grid, settings: Settings, findings: Findings) -> Records:
     figures = ~np.isnan(amounts.values).all(axis=1)
 
     keys = [*roles.items, *roles.branch, *layout.date_columns]
-    incomplete = ~table.body.take(columns=[*roles.items, *layout.date_columns]).filled.all(axis=1)
+    incomplete = (~table.body.take(columns=[*roles.items, *layout.date_columns]).filled).sum(axis=1) > 0
     naming = [at for at, column in enumerate(others) if column in (*keys, *roles.category, 0) or not roles.items]
     units = np.nansum(amounts.values, axis=1)
     kept &= ~total_rows(table.body.take(columns=others), naming, units, incomplete, findings)
@@ -102,6 +108,7 @@ def read_records(grid: Grid, settings: Settings, findings: Findings) -> Records:
         table, roles, layout.date_columns, codes, days[rows], amounts.values[rows], amounts.errors[rows], dates.period
     )
     _note_reading(records, dates, findings)
+    _check_added_rows(records, findings)
     return records
 
 
@@ -145,7 +152,7 @@ def _notes(table: Headed, layout: Layout, figures: Mask, empty: Mask, days: Days
     footer = np.logical_or.accumulate(apart & (np.arange(body.height) > np.flatnonzero(figures)[-1]))
     if layout.period_columns:
         alone = empty & (body.filled.sum(axis=1) == 1)
-        sentences = [text.count(" ") >= 5 or ": " in text for text in map("".join, body.take(alone).texts())]
+        sentences = [bool(REMARK.search(text)) for text in map("".join, body.take(alone).texts())]
         notes = empty & footer
         notes[alone] |= np.array(sentences, bool)
     else:
@@ -155,6 +162,32 @@ def _notes(table: Headed, layout: Layout, figures: Mask, empty: Mask, days: Days
             f"Rows {some(body.row_numbers[notes] + 1)} hold no sales.", "They were taken as notes.", sheet="Sales"
         )
     return notes
+
+
+def _check_added_rows(records: Records, findings: Findings) -> None:
+    """Rows of one item and period add up, unless a column shows that some of them are not units sold."""
+    table = records.table
+    for column in (at for at in records.other_columns if table.headings[at] not in headings.ITEM_LIKE):
+        kinds = {cell_text(value) for value in table.sample.column(column).distinct().values[1:]}
+        if not 2 <= len(kinds) <= 60 or table.holds_numbers(column):
+            continue
+        if len(kinds) <= 8 and any(map(NOT_SOLD.fullmatch, kinds)) and any(map(SOLD.fullmatch, kinds)):
+            raise InputError(
+                f"{table.name(column)} shows rows of several kinds ({some(sorted(kinds))}), which must not be added "
+                "up. Keep only the rows of units sold.",
+                table.place(column),
+            )
+        if records.table.named(headings.ORDER_NUMBER) or not records.roles.items:
+            continue
+        keys = [*records.roles.items, *records.roles.branch, *records.date_columns]
+        if not table.body.take(columns=keys).rows_differ() and table.body.take(columns=[*keys, column]).rows_differ():
+            findings.add(
+                f"Rows of one item and period differ in {table.name(column)}, and were added up.",
+                f"To plan each apart, set --branch {table.name(column)}.",
+                sheet="Sales",
+                warning=True,
+            )
+            return
 
 
 def _note_reading(records: Records, dates: Dates, findings: Findings) -> None:
@@ -170,6 +203,8 @@ def _note_reading(records: Records, dates: Dates, findings: Findings) -> None:
         "To read other columns, set --item, --branch, --date or --quantity.",
         sheet="Sales",
     )
+    if (encoding := table.body.guessed_encoding) and not encoding.lower().startswith(("utf", "ascii")):
+        findings.add(f"The text was read as {encoding}.", "If accents look wrong, set --encoding.", sheet="Sales")
     if dates.assumed:
         findings.add(f"Dates were read as {dates.assumed}.", "Check the first and last period.", sheet="Sales")
     if others := records.other_columns:

@@ -56,6 +56,8 @@ def named_roles(layout: Layout, settings: Settings) -> Roles:
     category = given("--category", settings.category)
     quantities = layout.period_columns or given("--quantity", settings.quantity)
     items, branch = items or usual(headings.ITEM), branch or usual(headings.BRANCH)
+    if not items and (empty := table.named(headings.ITEM, taken)):
+        raise InputError("This column has no items. Fill it, or name another with --item.", table.place(empty[0]))
     category = category or usual(headings.CATEGORY)
     return Roles(quantities or _quantities(table, taken, bool(items)), items, branch, category)
 
@@ -102,8 +104,7 @@ def with_items(roles: Roles, table: Headed, date_columns: list[int], settings: S
         return roles if settings.branch else _without_coded_branch(roles, table, findings)
 
     def tells_apart(*columns: int) -> bool:
-        keys = table.body.take(columns=[*columns, *roles.branch, *date_columns])
-        return bool(keys.combinations().max() + 1 == keys.height)
+        return table.body.take(columns=[*columns, *roles.branch, *date_columns]).rows_differ()
 
     if date_columns and len(roles.quantities) > 1:
         if not tells_apart():
@@ -122,6 +123,8 @@ def with_items(roles: Roles, table: Headed, date_columns: list[int], settings: S
     else:
         before = [at for at in free if at < roles.quantities[0] and not _counts_rows(table, at)]
         candidates = sorted({*before[:1], *texts}) + [at for at in before[1:] if at not in texts] or free[:1]
+    if not (candidates or date_columns or roles.category or tells_apart()):
+        raise InputError("The rows have no names. Add a column of items, or set --item.", table.place())
     if len(candidates) < 2:
         return replace(roles, items=candidates or roles.category[:1] * (not roles.branch))
     fewest = (columns for count in (1, 2, 3, 4) for columns in combinations(candidates[:6], count))

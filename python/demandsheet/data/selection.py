@@ -37,18 +37,16 @@ class Selection:
 def read_selection(grid: Grid, settings: Settings, findings: Findings) -> Selection:
     words = word_cells(grid)
     if not (grid.filled & ~words).any():
-        raise InputError(
-            "There are no numbers here. Give a range that holds sales.",
-            grid.place(0) if grid.codes.size else grid.place(),
-        )
+        raise InputError("There are no numbers here. Give a range that holds sales.", grid.place())
     head = grid.take(slice(HEAD_ROWS))
-    dates = words.any() and date_cells(replace(head, codes=head.codes * words[:HEAD_ROWS])).sum() >= 2
+    worded = replace(head, codes=head.codes * words[:HEAD_ROWS])
+    dates = worded.values[np.unique(worded.codes[date_cells(worded)])] if words.any() else []
+    dated = len(dates) >= 3 or any(not isinstance(date, str) for date in dates)  # MAR-01 may be an item
     if (
-        dates
+        dated
         or settings.date
         or _has_year_column(head)
-        or _numbered(grid.take([0]), grid, settings)
-        or _numbered(grid.column(0), grid, settings)
+        or any(_numbered(line, grid, settings) for line in (grid.take([0]), grid.column(0)))
     ):
         return _dated(grid, words, settings, findings)
     return _undated(grid, words, settings, findings)
@@ -78,22 +76,19 @@ def _dated(grid: Grid, words: Mask, settings: Settings, findings: Findings) -> S
     table, labelled = grid, True
     bare = not settings.date and date_cells(grid.take([0], [0]))[0, 0]
     if bare and not words[1:].any() and (words[0, 1:].any() or _numbered(grid.take([0]), grid, settings)):
-        names = np.where(grid.filled[1:].any(axis=1), _numbering(grid.height - 1), None)
+        names = np.where(grid.filled[1:].any(axis=1), _numbering(grid.height - 1), "")
         rows = [[name, *row] for name, row in zip(["Item", *names], grid.rows(), strict=True)]
-        table = replace(grid.holding(rows), column_numbers=np.append(grid.column_numbers[0], grid.column_numbers))
+        table = replace(grid.holding(rows), column_numbers=np.append(-1, grid.column_numbers))
         labelled = False
     elif bare and not words[:, 1:].any():
         rows = [["Date", *(f"Item {name}" for name in _numbering(grid.width - 1))], *grid.rows()]
-        table = replace(grid.holding(rows), row_numbers=np.append(grid.row_numbers[0], grid.row_numbers))
+        table = replace(grid.holding(rows), row_numbers=np.append(-1, grid.row_numbers))
         labelled = False
     records = read_records(table, settings, findings)
     sales, body = sales_from(records, settings, findings), records.table.body
     if not records.date_columns:
-        numbers, found, rows_found = (
-            grid.row_numbers[grid.row_numbers > records.table.top],
-            body.row_numbers,
-            records.codes.rows[:, 0],
-        )
+        numbers = grid.row_numbers[grid.row_numbers > records.table.top]
+        found, rows_found = body.row_numbers, records.codes.rows[:, 0]
     elif not records.roles.labels:
         dated = body.column_numbers[records.date_columns]
         numbers = grid.column_numbers[~np.isin(grid.column_numbers, dated)]
@@ -125,8 +120,8 @@ def _undated(grid: Grid, words: Mask, settings: Settings, findings: Findings) ->
     amounts = read_amounts(cells, settings)
     refuse_unreadable(cells, amounts.unreadable, "a number")
     labelled = bool(top if down else left)
-    used = cells.filled.any(axis=0 if down else 1)
-    names = np.array(_numbering(len(used)), object)
+    used = cells.filled.sum(axis=0 if down else 1) > 0
+    names = np.array(_numbering(len(used)), np.object_)
     if labelled:
         typed = grid.take([0], slice(left, None)).texts()[0] if down else grid.take(slice(top, None), [0]).texts()[:, 0]
         used = (used | (typed != "")) & [not TOTAL.fullmatch(name) for name in typed]
@@ -147,7 +142,7 @@ def _undated(grid: Grid, words: Mask, settings: Settings, findings: Findings) ->
         Headed([""] * cells.width, cells, int(grid.row_numbers[0])),
         Roles(list(range(cells.width)), [], [], []),
         [],
-        Codes(names[used], np.full(used.sum(), "", object), cell_rows, names[used], cell_rows),
+        Codes(names[used], np.full(used.sum(), "", np.object_), cell_rows, names[used], cell_rows),
         days,
         np.where(cell_rows < 0, np.nan, amounts.values),
         amounts.errors,

@@ -7,7 +7,7 @@ import pandas as pd
 
 from demandsheet.data.amounts import numeric_cells
 from demandsheet.data.dates import date_cells
-from demandsheet.data.demand import Floats, Mask
+from demandsheet.data.demand import Floats, Ints, Mask
 from demandsheet.data.errors import InputError
 from demandsheet.data.findings import Findings, some
 from demandsheet.data.grid import Grid, cell_text
@@ -25,22 +25,22 @@ def total_rows(labels: Grid, keys: list[int], units: Floats, incomplete: Mask, f
     maybe = np.array(
         [isinstance(value, str) and bool(HINT.search(value) and MAYBE_TOTAL.fullmatch(value)) for value in values]
     )
-    if not maybe.any():
-        return np.zeros(labels.height, bool)
     plainly = maybe.copy()
     plainly[maybe] = [bool(TOTAL.fullmatch(value)) for value in values[maybe]]
-    label = np.where(maybe[index], index, 0).max(axis=1)
+    label = np.where(maybe[index], index, 0).max(axis=1, initial=0) if maybe.any() else np.zeros(len(units), int)
     totals = plainly[index[:, keys]].any(axis=1) | (maybe[index[:, keys]].any(axis=1) & incomplete)
     # Whatever proves to be an item counts towards the totals after it, so look again.
     suspects = label > 0
-    proven = _adding_up(label, suspects, np.where(totals, 0, units), units)
+    proven = _adding_up(label, suspects, np.where(totals, 0, units), units) if maybe.any() else suspects
     for name in np.unique(label[suspects & ~totals & ~proven])[:20]:
         proven |= _adding_up(label, suspects & (label != name), np.where(totals | proven, 0, units), units)
     totals |= proven
+    if len(sold := np.flatnonzero(units * ~totals)) > 2 and not labels.filled[sold[-1], keys].any():
+        totals[sold[-1]] = np.isclose(units[sold[-1]], units[sold[:-1]].sum())  # a bare sum under the last row
     if totals.any():
-        names = pd.unique(values[label[totals]])
+        names = (cell_text(name) or "no label" for name in pd.unique(values[label[totals]]))
         findings.add(
-            f"Rows {some(labels.row_numbers[totals] + 1)} are totals ({some(map(cell_text, names))}).",
+            f"Rows {some(labels.row_numbers[totals] + 1)} are totals ({some(names)}).",
             "They repeat other rows, so they are not counted.",
             sheet="Sales",
         )
@@ -48,7 +48,7 @@ def total_rows(labels: Grid, keys: list[int], units: Floats, incomplete: Mask, f
     return totals
 
 
-def _adding_up(label: np.ndarray, suspects: Mask, counted: Floats, units: Floats) -> Mask:
+def _adding_up(label: Ints, suspects: Mask, counted: Floats, units: Floats) -> Mask:
     """The suspects whose label, in most places, carries the sum of the rows back or on to another suspect."""
     marks = np.where(suspects, label, 0)
     starts = np.flatnonzero(np.diff(marks, prepend=0))
@@ -60,7 +60,8 @@ def _adding_up(label: np.ndarray, suspects: Mask, counted: Floats, units: Floats
     running = np.concatenate([[0], np.cumsum(units)])
     own, here = running[stops] - running[starts], before[starts]
     edges = np.concatenate([[0], here, before[-1:]])
-    sums = (here - edges[:-2], edges[2:] - here, here, before[-1], _since_same_label(marks[starts], here))
+    below = np.where(np.append(starts[1:], len(marks)) - stops > 1, edges[2:] - here, np.nan)
+    sums = (here - edges[:-2], below, here, before[-1], _since_same_label(marks[starts], here))
     matches = np.any([np.abs(total - own) <= ROUNDING * np.abs(own) for total in sums], axis=0) & (own != 0)
     # A subtotal of subtotals follows the last of them directly, and reaches back to an earlier one.
     nested = np.flatnonzero((here == edges[:-2]) & (own != 0))
@@ -70,7 +71,7 @@ def _adding_up(label: np.ndarray, suspects: Mask, counted: Floats, units: Floats
     return suspects & proven[label]
 
 
-def _since_same_label(labels: np.ndarray, running: Floats) -> Floats:
+def _since_same_label(labels: Ints, running: Floats) -> Floats:
     return running - pd.Series(running).groupby(labels).shift(fill_value=0).to_numpy()
 
 
@@ -91,7 +92,7 @@ def repeated_headings(table: Headed, periods: list[int], grid: Grid, findings: F
     top = grid.take(grid.row_numbers == table.top, np.isin(grid.column_numbers, cells.column_numbers)).texts()
     texts = cells.texts()
     same = (texts == top).all(axis=1)
-    worded = ~numeric_cells(cells).any(axis=1) & cells.filled.all(axis=1)
+    worded: Mask = ~numeric_cells(cells).any(axis=1) & cells.filled.all(axis=1)
     worded[worded] = date_cells(cells.take(worded)).all(axis=1)
     item_heading = bool(table.headings[0]) and periods[0] > 0 and body.column(0).texts()[:, 0] == table.headings[0]
     again = same | worded | item_heading

@@ -95,7 +95,9 @@ class _Reader:
         self.spec, self.columns, self.settings, self.findings = spec, columns, settings, findings
         self.table = replace(table, body=table.body.unmerged(self.of_kind("text", "date", "end")))
         self.table = replace(table, body=self.table.body.take(self.entries()))
-        unused = [at for at in np.flatnonzero(self.table.body.filled.any(axis=0)) if at not in columns.values()]
+        unused = [
+            at for at in np.flatnonzero(self.table.body.filled.any(axis=0)).tolist() if at not in columns.values()
+        ]
         if unused:
             self.note(f"Columns {table.names(unused)} are none of those that {spec.name} has.", "They are not used.")
 
@@ -110,10 +112,16 @@ class _Reader:
         """The rows that hold something of ours, and are not totals."""
         body = self.table.body
         values, index = body.take(columns=[self.columns.get("Item", 0), 0][: body.width]).distinct()
-        totals = np.array([isinstance(value, str) and bool(TOTAL.fullmatch(value)) for value in values])[index]
-        if (totals := totals.any(axis=1)).any():
+        worded = np.array([isinstance(value, str) and bool(TOTAL.fullmatch(value)) for value in values])
+        if (totals := worded[index].any(axis=1)).any():
             self.note(f"Rows {some(body.row_numbers[totals] + 1)} are totals.", "They were skipped.")
-        return body.take(columns=list(self.columns.values())).filled.any(axis=1) & ~totals
+        entries = body.take(columns=list(self.columns.values())).filled.any(axis=1) & ~totals
+        figures = "".join(body.take(slice(1), self.of_kind("number", "share", "date", "end")).texts().ravel())
+        named = body.take(slice(1), [self.columns[name] for name in ("Item", "Category") if name in self.columns])
+        if figures and not any(map(str.isdecimal, figures)) and not any(map(str.isalnum, "".join(named.texts()[0]))):
+            self.note(f"Row {body.row_numbers[0] + 1} gives units of measure.", "It was skipped.")
+            entries[0] = False
+        return entries
 
     def read(self, column: Column) -> NDArray[Any]:
         if column.heading not in self.columns:

@@ -5,7 +5,7 @@ import gzip
 import io
 import re
 from dataclasses import replace
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 
 import numpy as np
@@ -15,10 +15,13 @@ import pyarrow.csv
 
 from demandsheet.data.errors import InputError, Place
 from demandsheet.data.grid import SHEET_COLUMNS, Grid
-from demandsheet.data.limits import MAX_UNPACKED, check_rows, check_unpacked
+from demandsheet.data.limits import check_rows, check_unpacked
 from demandsheet.data.output import FORMULA_START
 
 DELIMITERS = (",", ";", "\t", "|")
+# What Excel and business systems write.
+UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+ENCODINGS = (*UNICODE, "cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp932", "cp949", "gb18030")
 BLOCK = 1 << 26
 SAMPLE_LINES = 30
 # The apostrophe that our own output puts before a formula, and the ="00123" with which exports protect a code.
@@ -36,22 +39,25 @@ def _read_bytes(path: Path) -> bytes:
         while block:
             size, rows = size + len(block), rows + block.count(b"\n")
             check_rows(rows - 1, Place(str(path)))
-            if packed and size > MAX_UNPACKED:
+            if packed:
                 check_unpacked(size, Place(str(path)))
             block = file.read(BLOCK)
         file.seek(0)
         return file.read()
 
 
-def _decoded(data: bytes, encoding: str | None, place: Place) -> str:
+def _encoding(data: bytes, place: Place) -> str:
     import chardet
 
-    era = chardet.EncodingEra.MODERN_WEB
-    encoding = (
-        encoding or chardet.detect(data, encoding_era=era, max_bytes=len(data) + 1, prefer_superset=True)["encoding"]
-    )
-    if encoding is None:
-        raise InputError("This is not a text file. Give it the ending of its real format, or set --encoding.", place)
+    # It is shown each accented word once: figures and repeats drown the evidence.
+    lines = b"".join(islice(filterfalse(bytes.isascii, io.BytesIO(data)), 5_000))
+    words = dict.fromkeys(filterfalse(bytes.isascii, re.split(rb"[,;\t\r\n]", lines)))
+    if encoding := chardet.detect(b" ".join(words) or data[:1_000], include_encodings=ENCODINGS)["encoding"]:
+        return encoding
+    raise InputError("This is not a text file. Give it the ending of its real format, or set --encoding.", place)
+
+
+def _decoded(data: bytes, encoding: str, place: Place) -> str:
     try:
         return data.decode(encoding).removeprefix("\ufeff").rstrip("\x1a\0")
     except LookupError:
@@ -101,10 +107,10 @@ def _uneven_grid(text: str, delimiter: str, place: Place) -> Grid:
     return replace(Grid.from_rows(rows), line_lengths=lengths)
 
 
-def _cleaned(grid: Grid, width: int) -> Grid:
+def _cleaned(grid: Grid) -> Grid:
     texts = pa.array(grid.values, pa.string()).fill_null("")
     broken = np.flatnonzero(np.asarray(pc.match_substring_regex(texts, "[\r\n]")))
-    swallowed = [code for code in broken if grid.values[code].count(grid.delimiter) >= max(width - 1, 1) + 1]
+    swallowed = [code for code in broken if grid.values[code].count(grid.delimiter) >= max(grid.width, 2)]
     if swallowed:
         raise InputError(
             "A quotation mark opens here and is not closed, so the lines after it run together. Remove it.",
@@ -120,7 +126,10 @@ def _cleaned(grid: Grid, width: int) -> Grid:
 
 def read_text(path: Path, encoding: str | None) -> Grid:
     place = Place(str(path))
-    text = _decoded(_read_bytes(path), encoding, place)
+    data = _read_bytes(path)
+    guessed = "" if encoding else _encoding(data, place)
+    text = _decoded(data, encoding or guessed, place)
+    del data
     lines = list(islice(io.StringIO(text[:1_000_000], newline=""), SAMPLE_LINES))
     if not lines:
         return Grid.from_rows([], str(path))
@@ -132,4 +141,4 @@ def read_text(path: Path, encoding: str | None) -> Grid:
         grid = _even_grid(text, delimiter, width)
     except (pa.ArrowInvalid, csv.Error):
         grid = _uneven_grid(text, delimiter, place)
-    return _cleaned(replace(grid, source=str(path), delimiter=delimiter), grid.width)
+    return _cleaned(replace(grid, source=str(path), delimiter=delimiter, guessed_encoding=guessed))

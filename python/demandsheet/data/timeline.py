@@ -114,16 +114,18 @@ def stray_days(coverage: Coverage) -> Days:
 
 
 def refuse_strays(records: Records, coverage: Coverage) -> None:
-    if not len(strays := stray_days(coverage)):
+    """`coverage` may be that of more than these records."""
+    strays = stray_days(coverage)
+    if not len(strays) or not (found := np.isin(records.days, strays) & records.usable).any():
         return
-    where, rest = np.isin(records.days, strays) & records.usable, np.setdiff1d(coverage.days, strays)
+    rest = np.setdiff1d(coverage.days, strays)
     if records.date_columns:
-        cells, where = records.table.body.column(records.date_columns[0]), where.any(axis=1, keepdims=True)
+        cells, where = records.table.body.column(records.date_columns[0]), found.any(axis=1, keepdims=True)
     else:
         cells = replace(records.cells.take([0]), row_numbers=np.array([records.table.top]))
-        where = where.any(axis=0, keepdims=True)
+        where = found.any(axis=0, keepdims=True)
     raise InputError(
-        f"The date {strays[0]} is far from the others, which run from {rest[0]} to {rest[-1]}. "
+        f"The date {records.days[found][0]} is far from the others, which run from {rest[0]} to {rest[-1]}. "
         f"Correct or remove {cells.addresses(where)}.",
         cells.first(where)[1],
     )
