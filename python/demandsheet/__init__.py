@@ -8,6 +8,7 @@ from demandsheet.data.errors import InputError
 # Loaded on first use, so that `demandsheet --help` does not wait for pandas and numba.
 _CALLS = {
     "forecast": "forecast",
+    "write_forecast": "forecast",
     "plan": "workbooks",
     "refresh": "workbooks",
     "template": "workbooks",

@@ -1,17 +1,20 @@
 """`demandsheet.forecast`."""
 
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from demandsheet.data.files import Source, open_grid
 from demandsheet.data.findings import Findings
+from demandsheet.data.output import write_table
 from demandsheet.data.sales import read_sales
 from demandsheet.data.settings import Settings
 from demandsheet.data.specs import EVENTS, ITEMS
 from demandsheet.data.tables import read_table
 from demandsheet.models.registry import check_model
 from demandsheet.planning.forecast import forecast_sales, forecast_table
+from demandsheet.workbook.replacing import check_result_path
 
 
 def forecast(
@@ -36,3 +39,36 @@ def forecast(
         for source, name, spec in ((items, "Items", ITEMS), (events, "Events", EVENTS))
     )
     return forecast_table(forecast_sales(history, chosen, findings, item_table, event_table).forecast, chosen)
+
+
+def write_forecast(
+    sales: Source,
+    output: str | Path | None,
+    *,
+    events: Source | None = None,
+    items: Source | None = None,
+    force: bool = False,
+    raw: bool = False,
+    findings: Findings | None = None,
+    **settings: Any,
+) -> int:
+    """Write the table of `forecast` to `output`, or as CSV to standard output. Returns the number of items.
+
+    From Parquet to Parquet with a `scheduler`, the rows stay spread over the cluster and no process holds them all.
+    """
+    chosen, path = Settings().updated(settings), Path(output) if output else None
+    check_model(chosen.model)
+    check_result_path(path, (sales, events, items), force)
+    findings = Findings() if findings is None else findings
+    if chosen.scheduler and path and _is_parquet(sales) and _is_parquet(path) and events is None and items is None:
+        from demandsheet.planning.pieces import forecast_in_pieces
+
+        if count := forecast_in_pieces(Path(str(sales)), path, chosen, findings):
+            return count
+    table = forecast(sales, events=events, items=items, findings=findings, **settings)
+    write_table(table, path, raw)
+    return len(table) // chosen.horizon
+
+
+def _is_parquet(source: Source) -> bool:
+    return not isinstance(source, pd.DataFrame) and Path(source).suffix.lower() == ".parquet"

@@ -7,6 +7,7 @@ import typer
 from demandsheet.cli.flags import EventsFile, Force, ItemsFile, Output, Raw, SalesFile, with_settings
 from demandsheet.cli.messages import say, say_findings
 from demandsheet.data.findings import Findings
+from demandsheet.data.wording import counted
 
 
 @with_settings("forecast", "read", "source", "run")
@@ -20,17 +21,12 @@ def forecast(
     raw: Raw = False,
 ) -> None:
     """Forecast every item, with a range: a table of item, date, forecast, lo_80, hi_80 and model."""
-    from demandsheet.api.forecast import forecast
-    from demandsheet.data.output import check_output, write_table
+    from demandsheet.api.forecast import write_forecast
 
-    check_output(output, (sales, events, items), force)
     findings = Findings()
-    table = forecast(sales, events=events, items=items, findings=findings, **given)
-    write_table(table, output, raw)
+    count = write_forecast(sales, output, events=events, items=items, force=force, raw=raw, findings=findings, **given)
     say_findings(findings, everything=True)
-    dates = table["date"].drop_duplicates()
-    written = f" Wrote {output}." if output else ""
-    say(f"Forecast {len(table) // len(dates):,} items for {len(dates)} periods from {dates.min():%Y-%m-%d}.{written}")
+    say(f"Forecast {counted(count, 'item')}." + (f" Wrote {output}." if output else ""))
 
 
 def register(app: typer.Typer) -> None:

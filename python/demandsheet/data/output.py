@@ -3,6 +3,7 @@
 import gzip
 import sys
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
@@ -56,6 +57,17 @@ def write_table(frame: pd.DataFrame, path: Path | None, raw: bool = False) -> No
                 _write_text(frame, packed, ",", raw)
         else:
             _write_text(frame, file, "," if ending == ".csv" else "\t", raw)
+
+
+def write_parts(frames: Iterable[pd.DataFrame], path: Path) -> None:
+    """Tables with the same columns into one Parquet file, holding one at a time."""
+    from pyarrow.parquet import ParquetWriter
+
+    tables = (pa.Table.from_pandas(frame, preserve_index=False) for frame in frames)
+    first = next(tables)
+    with replacing(path) as draft, ParquetWriter(draft, first.schema) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table)
 
 
 def _spelled(column: pd.Series, separator: str, raw: bool) -> pa.Array:

@@ -1,6 +1,7 @@
 """Running one model on a panel, at past origins and at the end."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -58,11 +59,7 @@ def predict(model: Model, demand: Demand, treatment: str, schedule: Schedule) ->
 def run_model(name: str, demand: Demand, treatment: str, schedule: Schedule, settings: Settings) -> Prediction:
     """One model on a whole panel, with no substitute where it fails."""
     model = learn_model(name, demand.take(sample_rows(demand.keys, demand.calendar.length)), treatment, schedule)
-    parts = over_chunks(
-        lambda rows: predict(model, demand.take(rows), treatment, schedule),
-        len(demand),
-        settings.workers,
-        f"Running {name}",
-    )
+    work = partial(predict, model, treatment=treatment, schedule=schedule)
+    parts = over_chunks(work, demand, settings=settings, stage=f"Running {name}")
     details = {heading: np.concatenate([part.details[heading] for part in parts]) for heading in parts[0].details}
     return Prediction(np.concatenate([part.mean for part in parts]), details)

@@ -3,13 +3,15 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 from zlib import crc32
 
 import numpy as np
 
-from demandsheet.data.demand import Ints, Texts
+from demandsheet.data.demand import Demand, Ints, Texts
 from demandsheet.data.progress import report
+from demandsheet.data.settings import Settings
+from demandsheet.evaluation.cluster import connected, results_of
 
 SAMPLE_ITEMS = 2_000
 SAMPLE_CELLS = 1_000_000
@@ -26,15 +28,24 @@ def sample_rows(keys: Texts, periods: int) -> Ints:
     return np.array(sorted(near, key=lambda row: (hashes[row], keys[row]))[:size], dtype=np.int64)
 
 
-def over_chunks(work: Callable[[slice], Result], count: int, workers: int | None, stage: str) -> list[Result]:
-    """`work` on each run of rows, in order."""
-    chunks = [slice(first, first + CHUNK_ITEMS) for first in range(0, count, CHUNK_ITEMS)]
-    if len(chunks) <= 1:
-        return [work(slice(0, count))]
+def over_chunks(
+    work: Callable[..., Result], demand: Demand, *per_row: Texts, settings: Settings, stage: str
+) -> list[Result]:
+    """`work` on each run of rows of `demand` and `per_row`, in order: on the local cores, or on the cluster."""
+    chunks = [slice(first, first + CHUNK_ITEMS) for first in range(0, max(len(demand), 1), CHUNK_ITEMS)]
+
+    def cut(rows: slice) -> list[Any]:
+        return [demand.take(rows), *(values[rows] for values in per_row)]
+
+    if settings.scheduler:
+        with connected(settings.scheduler) as client:
+            return list(results_of([client.submit(work, *cut(rows), pure=False) for rows in chunks], stage))
+    if len(chunks) == 1:
+        return [work(demand, *per_row)]
     results = []
-    pool = ThreadPoolExecutor(workers or os.cpu_count())
+    pool = ThreadPoolExecutor(settings.workers or os.cpu_count())
     try:
-        for result in pool.map(work, chunks):
+        for result in pool.map(lambda rows: work(*cut(rows)), chunks):
             results.append(result)
             report(stage, len(results) / len(chunks))
     finally:

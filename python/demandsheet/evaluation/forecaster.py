@@ -72,12 +72,7 @@ def forecast_demand(
     report("Learning across items")
     sample = demand.take(sample_rows(demand.keys, demand.calendar.length))
     forecaster = Forecaster.learn(sample, settings, set(zip(names, fills, strict=True)))
-    parts = over_chunks(
-        lambda rows: forecaster.forecast(demand.take(rows), names[rows], fills[rows]),
-        len(demand),
-        settings.workers,
-        "Forecasting",
-    )
+    parts = over_chunks(forecaster.forecast, demand, names, fills, settings=settings, stage="Forecasting")
     backtest = Backtest(
         parts[0].backtest.origins,
         np.concatenate([part.backtest.forecasts for part in parts]),
