@@ -30,7 +30,7 @@ from demandsheet.planning.scaling import Scaling
 class Outlook:
     """All row for row, with a row for each new item after those that have sales."""
 
-    forecast: Forecast
+    forecast: Forecast  # its demand is what the models saw: events out, forebears' sales in
     items: pd.DataFrame
     sold: Demand  # as it was sold, before events and Replaces
 
@@ -113,4 +113,4 @@ def _with_promotions(ordinary: Forecast, promotions: Promotions, history: Demand
     backtest = promotions.replayed(ordinary.backtest, ordinary.demand, history)
     report = ordinary.report.assign(**promotions.report())
     assessed = assess(history, ordinary.mean, backtest, settings, report, Limits(ordinary.low, ordinary.high))
-    return promotions.ahead().applied(assessed, settings.level)
+    return promotions.ahead().applied(replace(assessed, demand=ordinary.demand), settings.level)

@@ -17,7 +17,6 @@ from demandsheet.evaluation.results import Forecast
 from demandsheet.planning.remarks import Remarks, has_stopped
 
 SHARE_HALF_LIFE = 0.5  # years
-CATALOGUE_WEIGHT = 2.0  # of all slow rows' gain, beside the row's own and its item's: a few origins of one are noise
 LEAST_PRESENT = 0.25  # the part of an item's usual sales that must be known for its total to be
 
 
@@ -40,8 +39,8 @@ def pool_branches(forecast: Forecast, allowed: Mask, settings: Settings, remarks
     shares = _shares(demand.take(rows), totals.demand.history()[item], origins)
     shared_past = shares[:, :-1, None] * totals.backtest.forecasts[item]
     gain = _gain(backtest.forecasts[rows], shared_past, backtest.actuals[rows])
-    support = gain + (np.bincount(item, gain) / np.bincount(item))[item] + CATALOGUE_WEIGHT * gain.mean()
-    better = (support > 0) & np.isfinite(shares[:, -1])
+    # One branch's few origins are mostly noise, so an item's slow branches decide together.
+    better = (np.bincount(item, gain) > 0)[item] & np.isfinite(shares[:, -1])
     if not better.any():
         return forecast
 

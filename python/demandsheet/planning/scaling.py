@@ -35,6 +35,9 @@ class Scaling:
         variance += self.variances[changed] * (variance + mean[changed] ** 2)
         demand = Distribution(mean[changed], variance, whole[changed])
         low[changed], high[changed] = demand.quantile(tail), demand.quantile(1 - tail)
+        # An unsure uplift has a long upper tail, which the distribution mirrors below; but it takes no sales away.
+        low = np.where(self.factors >= 1, np.maximum(low, forecast.low), low)
+        high = np.maximum(low, high)
         return replace(forecast, mean=mean, low=low, high=high, corrected=forecast.corrected * self.factors)
 
 

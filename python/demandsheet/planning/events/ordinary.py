@@ -19,12 +19,17 @@ class Ordinary(NamedTuple):
 def ordinary_sales(values: Floats, calendar: Calendar) -> Ordinary:
     """The level of the periods around, times the season. `values` is NaN wherever a period was not ordinary."""
     known, sold = np.isfinite(values), np.nan_to_num(values)
-    season = _seasonal_indices(values, calendar.season)
+    season, own_weight = _seasonal_indices(values, calendar.season)
     half_life = HALF_LIFE[calendar.period]
     level = ratio(_around(sold, half_life), _around(known * season, half_life))
     sales = np.where(np.isnan(level), known_mean(values)[:, None], level) * season
-    noise = ratio(known_mean((values - sales) ** 2), known_mean(values) ** 2)
+    noise = ratio(known_mean(((values - sales) / (1 - own_weight)) ** 2), known_mean(values) ** 2)
     return Ordinary(sales, noise)
+
+
+class _Season(NamedTuple):
+    indices: Floats  # item × period
+    own_weight: Floats  # how much of its index a period decides itself, which makes it look better met than it is
 
 
 def _around(values: Floats, half_life: float) -> Floats:
@@ -37,10 +42,11 @@ def _around(values: Floats, half_life: float) -> Floats:
     return (before + after).T
 
 
-def _seasonal_indices(values: Floats, season: int) -> Floats:
-    """item × period: each slot's mean ratio to the level, drawn toward 1 as far as noise explains the differences."""
+def _seasonal_indices(values: Floats, season: int) -> _Season:
+    """Each slot's mean ratio to the level, drawn toward 1 as far as noise explains the differences."""
     count, length = values.shape
-    indices, cycles = np.ones_like(values), -(-length // season)
+    indices, own_weight = np.ones_like(values), np.zeros_like(values)
+    cycles, slots = -(-length // season), np.arange(length) % season
     sold = _around(np.nan_to_num(values), season)
     for _ in range(2 if cycles > 1 else 0):  # a peak that is left out lowers the level until its index is known
         level = ratio(sold, _around(np.isfinite(values) * indices, season))
@@ -50,6 +56,7 @@ def _seasonal_indices(values: Floats, season: int) -> Floats:
         noise = ratio(np.nansum((by_slot - swing[..., None]) ** 2, axis=(1, 2)), np.maximum(seen - 1, 0).sum(axis=1))
         slot_noise = ratio(noise[:, None], seen)
         signal = np.maximum(known_mean(swing**2 - slot_noise), 0)[:, None]
-        shrunk = 1 + np.nan_to_num(swing * ratio(signal, signal + slot_noise))
-        indices = np.maximum(shrunk, 0.05)[:, np.arange(length) % season]
-    return indices
+        trust = np.nan_to_num(ratio(signal, signal + slot_noise))
+        indices = np.maximum(1 + np.nan_to_num(swing) * trust, 0.05)[:, slots]
+        own_weight = (trust / np.maximum(seen, 2))[:, slots]
+    return _Season(indices, own_weight)

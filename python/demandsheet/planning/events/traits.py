@@ -15,7 +15,7 @@ MOST_TYPES = 8  # rarer types count as a promotion of the usual sort
 # How far each trait's effect on the log uplift may be expected to lie from none.
 TYPE_LEEWAY = 0.7
 DISCOUNT_LEEWAY = 3.0
-REACH_LEEWAY = 0.5
+REACH_LEEWAY = 0.25
 
 
 class Traits(NamedTuple):

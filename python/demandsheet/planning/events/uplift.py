@@ -53,26 +53,24 @@ class Uplifts:
 def learn_uplifts(evidence: Evidence, levels: list[Ints], leeway: Floats) -> Uplifts:
     """`levels` gives each row's group, from wide to narrow. `leeway` is how much each trait's effect may vary."""
     count = len(levels[0])
-    effects, doubt = np.zeros((count, len(leeway))), np.zeros(count)
-    scatter = USUAL_SCATTER
+    own_scatter, scatter = np.full(count, USUAL_SCATTER), USUAL_SCATTER
     for _ in range(2):  # the scatter weighs the evidence, and is itself known only after a fit
-        effects, doubt, fitted = np.zeros_like(effects), np.zeros(count), 0.0
+        effects, doubt, fitted = np.zeros((count, len(leeway))), np.zeros(count), 0.0
         for depth, groups in enumerate([np.zeros(count, dtype=np.int64), *_distinct(levels)]):
-            fit = _fit_level(evidence, effects, groups, leeway, scatter, is_top=depth == 0)
+            fit = _fit_level(evidence, effects, groups, leeway, own_scatter[evidence.rows], is_top=depth == 0)
             effects = effects + fit.shifts[groups]
             # What a group's own promotions settle, they also settle of the doubt handed down to it.
             doubt = (fit.spread + doubt * fit.unsettled[groups]) * fit.unsettled[groups]
             fitted += fit.freedom
-        residual, promoted, _ = _residuals(evidence, effects[evidence.rows])
+        residual, promoted = _residuals(evidence, effects[evidence.rows])
         # Noisy items say little about the scatter of promotions, so they count for less.
         weight = (scatter / (scatter + evidence.noise)) ** 2
         spare = max(1 - fitted / len(residual), 1 / (len(residual) + 1))
-        excess = weight * (residual**2 - spare * evidence.noise)
-        exposure = weight * spare * promoted**2
+        excess = np.bincount(evidence.rows, weight * (residual**2 - spare * evidence.noise), count)
+        exposure = np.bincount(evidence.rows, weight * spare * promoted**2, count)
         scatter = (max(excess.sum(), 0) + USUAL_SCATTER / 2) / (exposure.sum() + 1 / 2)
-    own = np.bincount(evidence.rows, excess, count).clip(min=0) + SCATTER_PRIOR * scatter
-    own /= np.bincount(evidence.rows, exposure, count) + SCATTER_PRIOR
-    return Uplifts(effects, own, doubt, evidence.traits.min(axis=0), evidence.traits.max(axis=0))
+        own_scatter = (excess.clip(min=0) + SCATTER_PRIOR * scatter) / (exposure + SCATTER_PRIOR)
+    return Uplifts(effects, own_scatter, doubt, evidence.traits.min(axis=0), evidence.traits.max(axis=0))
 
 
 @dataclass(frozen=True)
@@ -89,23 +87,23 @@ def _distinct(levels: list[Ints]) -> list[Ints]:
     return [groups for groups, count, above in zip(levels, counts[1:], counts, strict=False) if count > above]
 
 
-def _residuals(evidence: Evidence, effects: Floats) -> tuple[Floats, Floats, Floats]:
-    """The relative errors, the share of each period's expected sales that falls in the promotion, and the factor."""
+def _residuals(evidence: Evidence, effects: Floats) -> tuple[Floats, Floats]:
+    """The relative errors, and the share of each period's expected sales that falls in the promotion."""
     within = evidence.share * np.exp(np.einsum("ck,ck->c", evidence.traits, effects).clip(-7, 7))
     factor = 1 - evidence.share + within
-    return (evidence.sold / factor - evidence.ordinary) / evidence.size, within / factor, factor
+    return (evidence.sold / factor - evidence.ordinary) / evidence.size, within / factor
 
 
 def _fit_level(
-    evidence: Evidence, above: Floats, groups: Ints, leeway: Floats, scatter: float, *, is_top: bool
+    evidence: Evidence, above: Floats, groups: Ints, leeway: Floats, scatter: Floats, *, is_top: bool
 ) -> _Level:
     """Penalised quasi-likelihood by Fisher scoring, which fits means, not medians, and needs no logarithm of 0."""
     seen, group = np.unique(groups[evidence.rows], return_inverse=True)
     traits, inherited = evidence.traits, above[evidence.rows]
     shifts, information = np.zeros((len(seen), len(leeway))), np.empty((len(seen), len(leeway), len(leeway)))
-    spread = FIRST_SPREAD
+    variances = np.append(FIRST_SPREAD, leeway[1:] ** 2)
     for step in range(STEPS):
-        residual, promoted, _ = _residuals(evidence, inherited + shifts[group])
+        residual, promoted = _residuals(evidence, inherited + shifts[group])
         weight = promoted / (evidence.noise + scatter * promoted**2)
         slope = weight * promoted * evidence.ordinary / evidence.size
         score = np.column_stack([np.bincount(group, weight * residual * trait) for trait in traits.T])
@@ -113,18 +111,16 @@ def _fit_level(
             total = np.bincount(group, slope * traits[:, first] * traits[:, second])
             information[:, first, second] = information[:, second, first] = total
         if step == 0 and not is_top:
-            spread = _likeliest_spread(score[:, 0], information[:, 0, 0])
-        variances = np.append(FIRST_SPREAD, leeway[1:] ** 2) if is_top else spread * leeway**2
+            variances = _likeliest_spreads(score * leeway, information.diagonal(0, 1, 2) * leeway**2) * leeway**2
         covariance = np.linalg.inv(information + np.diag(1 / variances))
         change = np.einsum("gkl,gl->gk", covariance, score - shifts / variances)
         shifts += change / np.maximum(np.abs(change / leeway).max(axis=1, keepdims=True) / LARGEST_STEP, 1)
     all_shifts, unsettled = np.zeros((groups.max() + 1, len(leeway))), np.ones(groups.max() + 1)
-    all_shifts[seen], unsettled[seen] = shifts, 1 / (1 + spread * information[:, 0, 0])
-    return _Level(all_shifts, spread, unsettled, float(np.einsum("gkl,gkl", covariance, information)))
+    all_shifts[seen], unsettled[seen] = shifts, 1 / (1 + variances[0] * information[:, 0, 0])
+    return _Level(all_shifts, variances[0], unsettled, float(np.einsum("gkl,gkl", covariance, information)))
 
 
-def _likeliest_spread(score: Floats, information: Floats) -> float:
-    """Empirical Bayes: the spread between groups under which their departures from the level above are likeliest."""
-    spreads = SPREADS[:, None]
-    support = (score**2 / (information + 1 / spreads) - np.log1p(spreads * information)).sum(axis=1)
-    return float(SPREADS[np.argmax(support - np.log(SPREADS / USUAL_SPREAD) ** 2 / 2)])
+def _likeliest_spreads(score: Floats, information: Floats) -> Floats:
+    """Empirical Bayes: per trait, the spread under which the groups' departures from the level above are likeliest."""
+    support = [(score**2 / (information + 1 / each) - np.log1p(each * information)).sum(axis=0) for each in SPREADS]
+    return SPREADS[np.argmax(support - np.log(SPREADS / USUAL_SPREAD)[:, None] ** 2 / 2, axis=0)]
