@@ -12,18 +12,36 @@ from demandsheet.data.demand import Floats
 from demandsheet.models.auto.cycles import PACES
 from demandsheet.models.contract import Histories
 
-KINDS = ("total", "product", "retail", "spare")
+KINDS = ("total", "product", "retail", "spare", "fashion")
 KIND_SHARES = {
-    "day": (0.1, 0.3, 0.4, 0.2),
-    "week": (0.1, 0.25, 0.4, 0.25),
-    "month": (0.38, 0.32, 0.1, 0.2),
-    "quarter": (0.55, 0.3, 0.05, 0.1),
+    "day": (0.08, 0.22, 0.35, 0.15, 0.2),
+    "week": (0.08, 0.22, 0.4, 0.2, 0.1),
+    "month": (0.38, 0.3, 0.09, 0.19, 0.04),
+    "quarter": (0.6, 0.26, 0.04, 0.08, 0.02),
 }
 # Ranges by kind: noise per period, the level's wander in a year, the size of the yearly season, units per period.
-NOISE = {"total": (0.002, 0.08), "product": (0.03, 0.35), "retail": (0.1, 0.6), "spare": (0.05, 0.6)}
-WANDER = {"total": (0.015, 0.2), "product": (0.02, 0.3), "retail": (0.06, 0.7), "spare": (0.08, 0.8)}
-SWING = {"total": (0.01, 0.4), "product": (0.04, 0.5), "retail": (0.08, 0.7), "spare": (0.03, 0.4)}
-UNITS = {"total": (3e3, 1e5), "product": (15, 5e3), "retail": (0.7, 100), "spare": (0.04, 2)}
+NOISE = {
+    "total": (0.002, 0.08),
+    "product": (0.03, 0.35),
+    "retail": (0.1, 0.6),
+    "spare": (0.05, 0.6),
+    "fashion": (0.05, 0.3),
+}
+WANDER = {
+    "total": (0.015, 0.2),
+    "product": (0.02, 0.3),
+    "retail": (0.06, 0.7),
+    "spare": (0.05, 0.7),
+    "fashion": (0.2, 0.8),
+}
+SWING = {
+    "total": (0.01, 0.4),
+    "product": (0.04, 0.5),
+    "retail": (0.08, 0.7),
+    "spare": (0.03, 0.4),
+    "fashion": (0.03, 0.3),
+}
+UNITS = {"total": (3e3, 1e5), "product": (15, 5e3), "retail": (0.7, 100), "spare": (0.04, 2), "fashion": (3, 300)}
 
 
 class Maker:
@@ -38,6 +56,8 @@ class Maker:
         self.era = self.year / self.between(1, {"day": 5, "week": 2}.get(period, 1))
         self.groups = random.integers(max(count // 12, 1), size=count)
         self.variety = random.uniform(0.2, 0.8)
+        # Holidays and campaigns fall a little earlier or later each year.
+        self.slip = np.rint(self.wave(self.year / 6, 1)[0] * self.year / 52 * max(random.uniform(-0.4, 0.9), 0))
 
     def between(self, low: float, high: float, rows: int | None = None) -> Floats:
         """Log-uniform: one number, or a column."""
@@ -71,9 +91,15 @@ class Maker:
         walk = lfilter([1 - momentum], [1, -momentum], shocks).cumsum(axis=1) / np.sqrt(era)
         level = walk * self.between(0.15, 1.2, rows) * self.some(0.8, rows)
         level += self.wave(self.between(0.08, 1.5) * era, rows) * self.between(0.2, 1.3, rows) * self.some(0.6, rows)
-        slope = self.wave(self.between(0.4, 6) * era, rows) * self.between(0.15, 1.2, rows) * self.some(0.55, rows)
-        lean = {"total": 0.6, "product": 0.15, "retail": -0.1, "spare": -0.15}[self.kind]
-        drift = self.random.normal(lean, 0.7, (rows, 1)) * self.varied(1.2 if steady else 0.5, rows)
+        slope = (
+            self.wave(self.between(0.4, 10 if steady else 6) * era, rows)
+            * self.between(0.15, 1.2, rows)
+            * self.some(0.55, rows)
+        )
+        lean = {"total": 0.75, "product": 0.2, "spare": -0.3}.get(self.kind, -0.1)
+        drift = self.random.normal(lean + self.random.normal(0, 0.3), 0.6, (rows, 1)) * self.varied(
+            1.2 if steady else 0.5, rows
+        )
         level += (slope + drift * self.some(0.8 if steady else 0.5, rows)).cumsum(axis=1) / era
         jumps = self.rare(self.between(0.05, 0.6) / era, rows) * self.normal(rows) * 2 * self.some(0.4, rows)
         level += lfilter([1], [1, -np.exp(-1 / era / self.between(0.5, 20))], jumps)
@@ -83,7 +109,7 @@ class Maker:
             level += cycle / (cycle.std() + 1e-9) * self.between(0.2, 1.2, rows)
         level = (level - level.mean(axis=1, keepdims=True)) * np.minimum(self.varied(size, rows), 0.9)
         # Growth is mostly nearer to a straight line than to compound interest.
-        bend = self.random.uniform(0.1, 1, (rows, 1))
+        bend = self.random.uniform(0.1, 1, (rows, 1)) * (3 if self.kind == "spare" else 1)
         return np.where(level > 0, np.log1p(np.abs(level) * bend) / bend, level)
 
     def pattern(self, cycle: float, rows: int) -> Floats:
@@ -101,7 +127,8 @@ class Maker:
             height = random.normal(1.2, 1.5, (rows, 1)) * (1.5 if size > 12 else 1)
             shape += height * np.exp(-before / self.between(0.3, max(size / 16, 0.4), rows))
         shape = (shape - shape.mean(axis=1, keepdims=True)) / shape.std(axis=1, keepdims=True)
-        return np.clip(shape, -5, 5)[:, (self.time % cycle * size / cycle).astype(int)]
+        time = self.time + self.slip if cycle > 12 else self.time
+        return np.clip(shape, -5, 5)[:, (time % cycle * size / cycle).astype(int)]
 
     def season(self, cycle: float, size: float) -> Floats:
         count, random = self.count, self.random
@@ -109,10 +136,10 @@ class Maker:
         loading = random.normal(1, random.uniform(0.1, 0.6), (count, 1))
         shape = shared * loading * self.pattern(cycle, 1) + own * self.pattern(cycle, count)
         shape += grouped * self.pattern(cycle, self.groups.max() + 1)[self.groups]
-        if random.random() < 0.65:  # the pattern changes over the years
+        if random.random() < 0.7:  # the pattern changes over the years
             memory, rows = self.between(2, 15) * self.era, count if random.random() < 0.7 else 1
             for _ in range(2):
-                shape += self.between(0.1, 0.5) * self.pattern(cycle, rows) * self.wave(memory, rows)
+                shape += self.between(0.12, 0.6) * self.pattern(cycle, rows) * self.wave(memory, rows)
             shape *= np.exp(self.between(0.05, 0.3) * self.wave(memory, count))
         strength = np.minimum(self.varied(size, count), 0.8) * self.some(0.75 if self.kind == "total" else 0.9, count)
         return np.clip(shape * strength, -4, 2.5)
@@ -121,6 +148,8 @@ class Maker:
         count, random = self.count, self.random
         size = np.minimum(self.varied(self.between(*NOISE[self.kind]), count), 0.8)
         shocks = self.normal(count) + random.uniform(0, 0.7) * self.normal(1)
+        if random.random() < 0.3:
+            shocks += random.uniform(0.3, 1.5) * self.normal(self.groups.max() + 1)[self.groups]
         shocks *= np.exp(random.uniform(0, 0.4) * self.wave(self.between(0.2, 3) * self.era, count))
         shocks[:, 1:] += random.uniform(-0.3, 0.5, (count, 1)) * shocks[:, :-1]
         shocks += self.rare(self.between(0.005, 0.05), count) * (4 * self.normal(count) + 1) * self.some(0.4, count)
@@ -128,30 +157,42 @@ class Maker:
 
     def promotions(self) -> Floats:
         count, chance = self.count, self.between(0.02, 0.25)
-        together = self.rare(chance, self.groups.max() + 1)[self.groups] if self.random.random() < 0.5 else None
+        together = self.rare(chance, self.groups.max() + 1)[self.groups] if self.random.random() < 0.7 else None
         begun = self.rare(chance, count) if together is None else together
         lasting = self.random.integers(1, {"day": 8, "week": 3}.get(self.period, 2))
-        running = lfilter(np.ones(lasting), [1], begun * self.rare(1 / lasting, count)) > 0
-        lift = self.varied(self.between(0.3, 1.5), count) * np.exp(0.4 * self.normal(count))
+        running = lfilter(np.ones(lasting), [1], begun * self.rare(1 / lasting, 1)) > 0
+        depth = 0.3 * self.normal(count) + 0.35 * self.normal(self.groups.max() + 1)[self.groups]
+        lift = self.varied(self.between(0.3, 1.5), count) * np.exp(depth)
         return np.minimum(running * lift, 3)
 
     def life(self) -> tuple[Floats, Floats]:
         """The effect of launches and of being phased out, and the launch periods."""
         count, random, era = self.count, self.random, self.era
-        late = self.some(0.25, count)
+        late = self.some(0.6 if self.kind == "fashion" else 0.25, count)
         launch = np.floor(late * random.uniform(0, self.length - 2, (count, 1)))
         age = np.maximum(self.time - launch, 0) + 1
         if self.kind == "total":
             return np.ones((count, self.length)), launch
+        if self.kind == "fashion":  # a quick rise, now and then a revival, and a long decline
+            begun = launch - (1 - late) * random.uniform(0, 2, (count, 1)) * era
+            pushes = self.rare(self.between(0.1, 2) / era, count) * random.exponential(0.6, (count, self.length))
+            keep = np.exp(-1 / (self.between(0.02, 0.1) * era))
+            age = np.maximum(self.time - begun, 0) + 1
+            decline = (age / (self.varied(self.between(0.3, 2), count) * era)) ** random.uniform(0.8, 1.6, (count, 1))
+            rise = np.log1p(-np.exp(-age / (self.between(0.02, 0.4, count) * era))) * random.uniform(1, 3, (count, 1))
+            revival = lfilter(
+                [1], [1, -np.exp(-1 / (self.between(0.1, 1) * era))], lfilter([1 - keep], [1, -keep], pushes)
+            )
+            return np.exp(np.clip(rise - decline + revival, -12, 3)), launch
         rising = 1 - np.exp(-age / (self.between(0.03, 0.7, count) * era))
         burst = 1 + self.between(0.3, 3, count) * np.exp(-age / (self.between(0.1, 1.5, count) * era))
         effect = np.where(late * self.some(0.4, count), rising, 1) * np.where(late * self.some(0.4, count), burst, 1)
         end = launch + random.uniform(0.1, 1.1, (count, 1)) * (self.length - launch)
         fading = np.exp(-np.maximum(self.time - end, 0) / (self.between(0.01, 1, count) * era))
-        effect *= np.where(self.some(0.06 if self.kind == "product" else 0.14, count), fading, 1)
+        effect *= np.where(self.some({"product": 0.06, "spare": 0.22}.get(self.kind, 0.12), count), fading, 1)
         if self.kind != "product" or random.random() < 0.2:  # spells off the shelf
             off = self.wave(self.between(0.1, 1) * era, count) > random.uniform(1, 2.5, (count, 1))
-            effect *= 1 - off * self.some(0.2, count)
+            effect *= 1 - off * self.some(0.35 if self.kind == "spare" else 0.2, count)
         return effect, launch
 
     def sales(self, rate: Floats) -> Floats:
@@ -201,6 +242,6 @@ class Maker:
 def history_length(random: np.random.Generator, period: str) -> int:
     """Mostly a few years, sometimes a few periods."""
     pace = PACES[period]
-    low, high = (2, 2 * pace.span) if random.random() < 0.08 else (1.7 * pace.span, 1.15 * pace.window)
+    low, high = (2, 2.2 * pace.span) if random.random() < 0.07 else (2.2 * pace.span, 1.25 * pace.window)
     share = random.random() ** (1 if period == "day" else 0.75)
     return round(low * (high / low) ** share)

@@ -7,13 +7,13 @@ import numpy as np
 
 from demandsheet.models import auto
 from demandsheet.models.auto.cycles import PACES
-from demandsheet.models.auto.evidence import FARTHEST, ITEM_INPUTS, STEP_INPUTS, gather
+from demandsheet.models.auto.evidence import ALONE, FARTHEST, ITEM_INPUTS, STEP_INPUTS, gather
 from demandsheet.models.auto.gate import PRIOR_FILE, Gate
 from demandsheet.models.auto.lessons import STEPS, Lessons, train
-from demandsheet.models.auto.seasons import SharedSeason
 from training.catalogues import Maker, history_length
 
 PERIOD_SHARES = {"day": 0.15, "week": 0.27, "month": 0.48, "quarter": 0.1}
+KEPT = 20  # lessons from one catalogue and origin, whose items have much in common
 WIDTHS = (96, 48)
 
 
@@ -25,11 +25,14 @@ def generated_lessons(seed: int) -> Lessons:
     known = history_length(random, period)
     horizon = pace.horizon * int(random.choice([1, 2, FARTHEST], p=[0.75, 0.18, 0.07]))
     alone = random.random() < 0.33
-    count = 40 if alone else int(random.choice([6, 15, 40, 80, 250], p=[0.15, 0.2, 0.35, 0.22, 0.08]))
+    count = KEPT if alone else int(random.choice([6, 15, 35, 80, 250], p=[0.15, 0.25, 0.37, 0.18, 0.05]))
     histories = Maker(random, period, count, known + horizon).histories()
-    evidence = gather(histories, known, horizon, tuple(map(SharedSeason.none, pace.cycles)) if alone else None)
-    lessons = Lessons.of(evidence, histories.values[:, known:], random.integers(horizon, size=(count, STEPS)))
-    return lessons.take(np.arange(min(len(lessons), 40)))
+    parts = []
+    for origin in sorted({known, max(round(0.83 * known), 1), max(round(0.68 * known), 1)}):
+        evidence = gather(histories, origin, horizon, ALONE if alone else None)
+        lessons = Lessons.of(evidence, histories.values[:, origin:], random.integers(horizon, size=(count, STEPS)))
+        parts.append(lessons.take(random.permutation(len(lessons))[:KEPT]))
+    return Lessons.join(parts)
 
 
 def train_prior(catalogues: int, updates: int) -> Gate:

@@ -64,13 +64,21 @@ class Forecaster:
 
 
 def forecast_demand(
-    demand: Demand, settings: Settings, models: Texts | None = None, treatments: Texts | None = None
+    demand: Demand,
+    settings: Settings,
+    models: Texts | None = None,
+    treatments: Texts | None = None,
+    learn_from: Demand | None = None,
 ) -> Forecast:
-    """`models` and `treatments` give each row its own, in place of the settings'."""
+    """`models` and `treatments` give each row its own, in place of the settings'.
+
+    What is shared across items is learned from a sample of `learn_from`, which is `demand` itself by default.
+    """
     names = np.full(len(demand), settings.model, dtype=object) if models is None else models
     fills = np.full(len(demand), settings.missing, dtype=object) if treatments is None else treatments
     report("Learning across items")
-    sample = demand.take(sample_rows(demand.keys, demand.calendar.length))
+    source = demand if learn_from is None else learn_from
+    sample = source.take(sample_rows(source.keys, source.calendar.length))
     forecaster = Forecaster.learn(sample, settings, set(zip(names, fills, strict=True)))
     parts = over_chunks(forecaster.forecast, demand, names, fills, settings=settings, stage="Forecasting")
     backtest = Backtest(

@@ -1,6 +1,6 @@
 """All that the gate knows of a batch of items at one origin."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,12 +19,24 @@ from demandsheet.models.auto.members import (
     run_members,
 )
 from demandsheet.models.auto.seasons import CYCLE_TRAITS, SharedSeason, Window, find_seasons
+from demandsheet.models.auto.working_days import UNKNOWN_EFFECTS, CalendarEffects, calendar_factors
 from demandsheet.models.contract import Histories
 from demandsheet.models.recursions import Singles
 
 ITEM_INPUTS = TRAITS + 2 * CYCLE_TRAITS + len(PACES)
 STEP_INPUTS = TERMS + 4
 FARTHEST = 6  # in usual horizons; the gate treats later steps alike
+
+
+@dataclass(frozen=True)
+class Shared:
+    """What a sample of the catalogue shows at one origin."""
+
+    seasons: tuple[SharedSeason, ...]
+    effects: CalendarEffects
+
+
+ALONE = Shared((), UNKNOWN_EFFECTS)
 
 
 @dataclass(frozen=True)
@@ -38,20 +50,25 @@ class Evidence:
     units: Singles  # item × step: the error to be expected
     naive_errors: Singles
     scales: Floats  # 0 for an item that never sold, NaN for one with no known period
-    shared: tuple[SharedSeason, ...]
+    shared: Shared
 
 
-def gather(histories: Histories, origin: int, horizon: int, shared: tuple[SharedSeason, ...] | None) -> Evidence:
+def gather(histories: Histories, origin: int, horizon: int, shared: Shared | None) -> Evidence:
     """Only the periods before `origin` are read. Without `shared`, the batch's own shared seasons are learned."""
     period = histories.calendar.period
     pace = PACES[period]
     window = Window.before(histories.values, origin, pace)
-    seasons = find_seasons(window, histories.categories, pace, horizon, shared)
+    factors, effects = calendar_factors(
+        window.values, histories.calendar, origin, horizon, shared.effects if shared else None
+    )
+    window, ahead = replace(window, values=window.values / factors[:, :-horizon]), factors[:, -horizon:]
+    seasons = find_seasons(window, histories.categories, pace, horizon + 1, shared.seasons if shared else None)
     main = pace.cycles[0]
     terms, frames, traits, naive_errors = run_members(
         window.values,
         window.starts,
         window.scales,
+        window.whole,
         seasons.indices,
         main.slots(window.values.shape[1], horizon),
         main.size,
@@ -71,4 +88,5 @@ def gather(histories: Histories, origin: int, horizon: int, shared: tuple[Shared
     inputs[..., TERMS + 2] = 2 * np.log(frames[..., INDEX] * np.float32(0.9) + np.float32(0.1))
     inputs[..., TERMS + 3] = 3 / (1 + anchors / units) - 1
     item_inputs = np.hstack([traits, seasons.traits, kind])
-    return Evidence(item_inputs, inputs, terms, anchors, units, naive_errors, window.scales, seasons.shared)
+    shared = Shared(seasons.shared, effects)
+    return Evidence(item_inputs, inputs, terms, anchors * ahead, units * ahead, naive_errors, window.scales, shared)

@@ -42,6 +42,9 @@ class Gate:
         weights[-1][TERMS:] = 0.6 * np.log(QUANTILES / (1 - QUANTILES))
         return cls([array.astype(np.float32) for array in weights])
 
+    def toward(self, other: "Gate", share: float) -> "Gate":
+        return Gate([own + share * (theirs - own) for own, theirs in zip(self.weights, other.weights, strict=True)])
+
     def judge(self, item_inputs: Singles, step_inputs: Singles, terms: Singles, *, exact: bool = True) -> Verdict:
         """With `exact`, each item has matrix products of its own, so that no batch can change its rounding."""
 

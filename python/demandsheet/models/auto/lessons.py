@@ -13,6 +13,8 @@ from demandsheet.models.recursions import Singles
 STEPS = 6  # kept of each forecast: neighbouring steps teach nearly the same
 # Errors up to about this many units are squared, so the blend aims at the mean; larger ones count ever less.
 SQUARED_WITHIN = 1.0
+SLOW_WITHIN = 5.0
+IDLE = 11
 QUANTILE_WEIGHT = 0.5
 
 
@@ -62,7 +64,9 @@ def _loss_gradients(lessons: Lessons, verdict: Verdict) -> tuple[Singles, Single
     stakes = lessons.stakes
     errors = (np.maximum(verdict.mean, lessons.floors) - lessons.actuals) * stakes
     counts = (stakes > 0).sum(axis=1, keepdims=True, dtype=np.float32)
-    size = np.sqrt((errors**2 + (SQUARED_WITHIN * stakes) ** 2).sum(axis=1, keepdims=True) / counts)
+    # A slow mover's rare sales are its demand, not outliers: discounting them would forecast too little.
+    within = SQUARED_WITHIN + SLOW_WITHIN * np.minimum(lessons.item_inputs[:, IDLE, None], 2) ** 2 / 4
+    size = np.sqrt(((errors / within) ** 2 + stakes**2).sum(axis=1, keepdims=True) / counts)
     weights = stakes / (counts * len(lessons))
 
     quantiles = verdict.mean[..., None] + verdict.spread

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from demandsheet.data.demand import Floats, Ints
+from demandsheet.data.demand import Floats, Ints, Mask
 from demandsheet.models.auto.profiles import adjust, running_totals, window_mean
 from demandsheet.models.contract import kernel
 from demandsheet.models.recursions import (
@@ -47,11 +47,13 @@ ADJUSTMENTS = (
     "long-run trend",
     "recent trend",
     "shift",
+    "latest trend",
+    "blurred season",
 )
 BLENDED = len(MEMBERS)
 TERMS = BLENDED + len(ADJUSTMENTS)
 ANCHOR, UNIT, INDEX = range(3)  # the columns of a step's frame
-TRAITS = 34
+TRAITS = 38
 SMALL = 1e-5  # of an item's mean
 
 ALPHAS = np.array([0.01, 0.02, 0.035, 0.05, 0.075, 0.1, 0.14, 0.19, 0.25, 0.32, 0.4, 0.5, 0.62, 0.75, 0.88, 1])
@@ -140,10 +142,9 @@ def _mean_square_change(values: Singles, lag: int, otherwise: float) -> float:
 
 
 @kernel
-def _describe_sales(values: Singles, scale: float, span: int, traits: Singles) -> bool:
-    """Fill 5 `traits` on how often the item sells. Returns whether it sells whole units."""
+def _describe_sales(values: Singles, span: int, traits: Singles) -> None:
+    """Fill 5 `traits` on how often the item sells."""
     count = sales = recent = idle = gap = longest = 0.0
-    whole = True
     for value in values:
         if not np.isnan(value):
             count += 1
@@ -151,13 +152,11 @@ def _describe_sales(values: Singles, scale: float, span: int, traits: Singles) -
             if value > 0:
                 gap += max(1 / (sales + 1), 0.2) * (idle - gap)
                 sales, longest, idle = sales + 1, max(longest, idle), 0.0
-                whole &= abs(value * scale - np.rint(value * scale)) < 0.01
             else:
                 idle += 1
     traits[0], traits[1] = 2 - 2 * sales / count, 2 - 2 * recent
     traits[2], traits[3] = np.log(1 + idle / (gap + 1)), _squash(idle / (longest + 1))
     traits[4] = np.log(1 + sales) / 2 - 1.5
-    return whole
 
 
 @kernel
@@ -165,6 +164,7 @@ def run_members(
     values: Singles,
     starts: Ints,
     scales: Floats,
+    whole: Mask,
     indices: Singles,
     slots: Ints,
     season: int,
@@ -178,7 +178,7 @@ def run_members(
     A term is a member's distance from the anchor, or an adjustment, in units of the error to be expected.
     """
     count, length = values.shape
-    horizon = indices.shape[2] - length
+    horizon = indices.shape[2] - length - 1  # a step looks at its neighbour
     terms, frames = np.zeros((count, horizon, TERMS), np.float32), np.zeros((count, horizon, 3), np.float32)
     traits, naive_errors = np.zeros((count, TRAITS), np.float32), np.zeros(count, np.float32)
     paths, ones = np.zeros((6, horizon), np.float32), np.ones(length, np.float32)
@@ -228,7 +228,7 @@ def run_members(
         level, alpha = float(paths[0, 0]), float(level_fit[ALPHA])
         far_level, far_alpha = _long_range_level(adjusted, weights, totals[skip:], max(span // 2, 2))
         usual, robust = _describe_errors(adjusted, alpha, span, trait)
-        whole = _describe_sales(recent - np.float32(1e-8), scales[item], span, trait[10:])
+        _describe_sales(history[skip:], span, trait[10:])
         noise = np.sqrt(usual**2 + (0.5 * overall / seen**1.5) ** 2)  # a few periods understate it
 
         last = window_mean(totals, known - 1, known, level)
@@ -248,7 +248,7 @@ def run_members(
         naive_errors[item] = np.sqrt(_mean_square_change(history, np.int64(1), 0.0))
         trait[15], trait[16] = np.log(seen) - 3.5, _log_ratio(known, 2.0 * year)
         trait[17] = _log_ratio(noise, 0.3 * level) / 1.5
-        trait[18] = _log_ratio(noise**2 * scales[item], level + 0.05 * overall) / 2 if whole else 2.0
+        trait[18] = _log_ratio(noise**2 * scales[item], level + 0.05 * overall) / 2 if whole[item] else 2.0
         trait[19], trait[20] = 3 * alpha - 1, 3 * far_alpha - 1
         trait[21] = _squash(8 * _log_ratio(trend_fit[ERROR], level_fit[ERROR]))
         trait[22] = _squash(3 * _log_ratio(plain_fit[ERROR], level_fit[ERROR]))
@@ -263,11 +263,21 @@ def run_members(
         trait[32] = _squash(recent_slope * span / noise)
         trait[33] = _log_ratio(level + 0.02 * overall, overall)
 
+        latest_slope = fit_line(adjusted[-max(span // 2, 4) :])[1] * seen / (seen + 3)
+        peak, peak_period = 0.0, 0
+        for period in range(skip, known):
+            height = window_mean(totals, period - span // 4, period + 1, 0.0)
+            if height > peak:
+                peak, peak_period = height, period
+        trait[34] = _squash(latest_slope * span / 2 / noise)
+        trait[35], trait[36] = _log_ratio(level + 0.02 * peak, peak), np.log(0.2 + (known - peak_period) / span)
+        trait[37] = _log_ratio(window_mean(totals, skip, skip + span // 2, overall) + 0.02 * overall, overall)
+
         ceiling = 0.0
         for value in history:
             ceiling = value if value > ceiling else ceiling
         ceiling *= 3
-        reach = recent_reach = 0.0
+        reach = recent_reach = latest_reach = 0.0
         for step in range(horizon):
             term = terms[item, step]
             shared, index = indices[0, item, length + step], indices[1, item, length + step]
@@ -299,6 +309,11 @@ def run_members(
             unit = noise * np.sqrt(1 + alpha * alpha * step) * (0.15 + 0.85 * index) ** 0.75
             size = usual / noise * unit
             term[22] = size * anchor / (size + anchor + SMALL)
+            latest_reach = latest_reach * (1 - 2 / span) + 1
+            term[23] = max(latest_slope * latest_reach, -level) * index
+            term[24] = (
+                level * (indices[1, item, length + step - 1] + indices[1, item, length + step + 1] - 2 * index) / 3
+            )
             for position in range(TERMS):
                 term[position] /= unit
             frames[item, step, ANCHOR], frames[item, step, UNIT], frames[item, step, INDEX] = anchor, unit, index

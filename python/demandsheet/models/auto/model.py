@@ -8,18 +8,19 @@ from numpy.typing import NDArray
 
 from demandsheet.data.demand import Floats
 from demandsheet.models.auto.cycles import PACES, Pace
-from demandsheet.models.auto.evidence import Evidence, gather
+from demandsheet.models.auto.evidence import ALONE, Evidence, Shared, gather
 from demandsheet.models.auto.explanation import explain, steps_to_explain
 from demandsheet.models.auto.gate import Gate, prior_gate
 from demandsheet.models.auto.lessons import STEPS, Lessons, train
-from demandsheet.models.auto.seasons import FEWEST_ITEMS, SharedSeason
+from demandsheet.models.auto.seasons import FEWEST_ITEMS
 from demandsheet.models.contract import Histories, Model, Prediction, Schedule
 
 LESSON_ORIGINS = 14
 LESSON_ITEMS = 1_000
 FEWEST_TO_LEARN = 20
 UPDATES = 100
-RATE = 5e-4
+RATE = 1.5e-3
+TRUST = 0.5  # how far the gate moves toward what the catalogue taught: a few years are a small sample of futures
 
 
 def lesson_origins(fit: int, pace: Pace) -> list[int]:
@@ -31,7 +32,7 @@ def lesson_origins(fit: int, pace: Pace) -> list[int]:
 
 @dataclass(frozen=True)
 class Auto(Model):
-    shared: dict[int, tuple[SharedSeason, ...]] = field(default_factory=dict)  # by origin
+    shared: dict[int, Shared] = field(default_factory=dict)  # by origin
     gates: dict[int, Gate] = field(default_factory=dict)  # by fit
 
     def learn(self, sample: Histories, schedule: Schedule) -> Self:
@@ -55,16 +56,17 @@ class Auto(Model):
         for fit, parts in lessons.items():
             if sum(map(len, parts)):
                 joined = Lessons.join(parts)
-                gates[fit] = train(prior_gate(), joined, min(UPDATES, len(joined) // 32 + 1), 256, RATE)
+                gates[fit] = prior_gate().toward(
+                    train(prior_gate(), joined, min(UPDATES, len(joined) // 32 + 1), 256, RATE), TRUST
+                )
         return replace(self, shared=shared, gates=gates)
 
     def predict(self, histories: Histories, schedule: Schedule) -> Prediction:
-        alone = tuple(map(SharedSeason.none, PACES[histories.calendar.period].cycles))
         means = np.empty((len(histories), len(schedule.origins), schedule.horizon))
         for position, (origin, fit) in enumerate(zip(schedule.origins.tolist(), schedule.fits.tolist(), strict=True)):
             last = position == len(schedule.origins) - 1
             horizon = max(schedule.horizon, steps_to_explain(histories.calendar)) if last else schedule.horizon
-            evidence = gather(histories, origin, horizon, self.shared.get(origin, alone))
+            evidence = gather(histories, origin, horizon, self.shared.get(origin, ALONE))
             gate = self.gates.get(fit, prior_gate())
             verdict = gate.judge(evidence.item_inputs, evidence.step_inputs, evidence.terms)
             path = _quantities(evidence, verdict.mean[..., None])[..., 0]

@@ -143,7 +143,12 @@ def _add_band(
         slot, weight = slots[period], weights[period]
         others, own = sums[slot, 0] - weight, sums[slot, 3]
         error = noise * max(sums[slot, 2] - weight * weight, 0.0)
-        left_out[period] += (sums[slot, 1] - weight * band[period]) * others * own / (own * others**2 + error + 1e-12)
+        if others > 0.02 * weight + TINY:
+            left_out[period] += (
+                (sums[slot, 1] - weight * band[period]) * others * own / (own * others**2 + error + TINY)
+            )
+        else:  # seen once, so nothing can be left out
+            left_out[period] += band[period] * own / (own + noise)
     return signal / (signal + noise)
 
 
@@ -171,38 +176,39 @@ def shrunk_profile(
 
 
 @kernel
-def _fit_shapes(means: Floats, base: Floats, shapes: Floats, variances: Floats) -> tuple[Floats, float, float]:
-    """The mix of shared shapes that best gives an item's slot means, its loading on `base`, and the share explained."""
-    size = len(base)
-    residual, loadings = np.empty(size), np.zeros(len(shapes) + 2)
-    total = seen = before = noise = 0.0
-    for slot in range(size):
-        residual[slot] = means[0, slot] - base[slot]
-        total, seen = total + means[1, slot], seen + (means[1, slot] > 0)
-        before += means[1, slot] * means[0, slot] ** 2
-    mix = base.copy()
-    for sweep in range(4):
-        noise = TINY
-        for slot in range(size):
-            noise += means[1, slot] * residual[slot] ** 2
-        if sweep == 3 or seen < 3:
-            break
-        # Neighbouring weeks or days err alike, so they are worth fewer observations than they number.
-        error = noise / (seen - 2) * np.sqrt(max(size / 12, 1.0))
-        for term in range(len(loadings)):  # a constant, the base, then the shapes
-            cross = squares = 0.0
-            for slot in range(size):
-                value = 1.0 if term == 0 else base[slot] if term == 1 else shapes[term - 2, slot]
-                cross += means[1, slot] * value * residual[slot]
-                squares += means[1, slot] * value * value
-            prior = error / (10.0 if term == 0 else 0.3 if term == 1 else variances[term - 2])
-            change = (cross - prior * loadings[term]) / (squares + prior)
+def _fit_loadings(
+    ratios: Singles, weights: Singles, base: Singles, shapes: Singles, variances: Floats, size: int
+) -> tuple[Floats, float]:
+    """An item's ridge regression on `base` and the `shapes`, in that order, and the share of its variance explained.
+
+    The regressors come from the other repeats of the cycle, so what did not recur earns no loading.
+    """
+    count = len(shapes) + 2  # the constant comes last
+    products, row = np.zeros((count + 1, count + 1)), np.ones(count + 1)
+    seen = before = 0.0
+    for period in range(len(ratios)):
+        row[0], row[count] = base[period], ratios[period] - base[period]
+        for shape in range(len(shapes)):
+            row[1 + shape] = shapes[shape, len(shapes[0]) - len(ratios) + period]
+        for first in range(count + 1):
+            weighted = weights[period] * row[first]
+            for second in range(first + 1):
+                products[first, second] += weighted * row[second]
+        seen, before = seen + (weights[period] > 0), before + weights[period] * ratios[period] ** 2
+    loadings, noise = np.zeros(count), products[count, count]
+    for _ in range(4 if seen > 3 else 0):
+        # Neighbouring periods err alike, so they are worth fewer observations than they number.
+        error = max(noise, TINY) / (seen - 2) * 1.5 * np.sqrt(max(size / 12, 1.0))
+        for term in range(count):
+            pull = products[count, term]
+            for other in range(count):
+                pull -= products[max(term, other), min(term, other)] * loadings[other]
+            prior = error / (0.2 if term == 0 else 10.0 if term == count - 1 else variances[term - 1])
+            change = (pull - prior * loadings[term]) / (products[term, term] + prior)
             loadings[term] += change
-            for slot in range(size):
-                value = 1.0 if term == 0 else base[slot] if term == 1 else shapes[term - 2, slot]
-                residual[slot] -= change * value
-                mix[slot] += change * value * (term > 0)
-    return mix, 1 + loadings[1], max(1 - noise / (before + TINY), -1.0)
+            noise -= change * (2 * pull - change * products[term, term])
+    loadings[0] += 1
+    return loadings, max(1 - noise / (before + TINY), -1.0)
 
 
 @kernel
@@ -212,29 +218,37 @@ def add_cycle(
     starts: Ints,
     slots: Ints,
     widths: Ints,
-    bases: Floats,
-    shapes: Floats,
+    rows: Ints,
+    profiles: Floats,
+    left_out: Singles,
     variances: Floats,
     indices: Singles,
 ) -> Singles:
-    """Multiply one cycle into `indices` (shared, full and unshrunk × item × period), and describe it."""
+    """Multiply one cycle into `indices` (shared, full and unshrunk × item × period), and describe it.
+
+    The first rows of `profiles` and `left_out` are the shapes, one per variance; `rows` names each item's base.
+    """
     count, length = ratios.shape
-    size = bases.shape[1]
-    traits = np.zeros((count, SEASON_TRAITS), np.float32)
+    size, shapes = profiles.shape[1], len(variances)
+    traits, shared = np.zeros((count, SEASON_TRAITS), np.float32), np.zeros(size)
     for item in range(count):
-        start = starts[item]
+        start, base = starts[item], rows[item]
         own, weight, place = ratios[item, start:].copy(), weights[item, start:], slots[start:]
         means = slot_means(own, weight, place, size)
         distance = total = 0.0
         for period in range(len(own)):
             distance += weight[period] * abs(own[period] - means[0, place[period]])
             total += weight[period]
-        shared, loading, explained = _fit_shapes(means, bases[item], shapes, variances)
+        loadings, explained = _fit_loadings(own, weight, left_out[base, start:], left_out[:shapes], variances, size)
+        for slot in range(size):
+            shared[slot] = loadings[0] * profiles[base, slot]
+            for shape in range(shapes):
+                shared[slot] += loadings[1 + shape] * profiles[shape, slot]
         for period in range(len(own)):  # one freak period must not become a season
             mean = means[0, place[period]]
             limit = 3 * distance / (total + TINY) * max(1 + mean, 1.0)
             own[period] = min(max(own[period], mean - limit), mean + limit) - shared[place[period]]
-        profile, left_out, rough, smooth = shrunk_profile(own, weight, place, size, widths, 0.0)
+        profile, own_left_out, rough, smooth = shrunk_profile(own, weight, place, size, widths, 0.0)
         shared_mean = full_mean = swing = 0.0
         for slot in range(size):
             shared_mean += max(1 + shared[slot], 0.02) / size
@@ -242,11 +256,15 @@ def add_cycle(
             swing += (shared[slot] + profile[slot]) ** 2 / size
         for period in range(start, len(slots)):
             slot = slots[period]
-            extra = left_out[period - start] if period < length else profile[slot]
-            full = max(1 + shared[slot] + extra, 0.0) / max(full_mean, 0.1)
-            indices[0, item, period] *= max(1 + shared[slot], 0.02) / shared_mean
+            common, extra = shared[slot], profile[slot]
+            if period < length:
+                common, extra = loadings[0] * left_out[base, period], own_left_out[period - start]
+                for shape in range(shapes):
+                    common += loadings[1 + shape] * left_out[shape, period]
+            full = max(1 + common + extra, 0.0) / max(full_mean, 0.1)
+            indices[0, item, period] *= max(1 + common, 0.02) / shared_mean
             indices[1, item, period] *= full
             indices[2, item, period] *= 1 + means[0, slot] if means[1, slot] > 0 and len(own) >= size else full
         traits[item, 0], traits[item, 1], traits[item, 2] = 2 * rough, 2 * smooth, 2 * explained
-        traits[item, 3], traits[item, 4] = min(max(loading - 1, -2.0), 2.0), np.sqrt(np.sqrt(swing)) * 2
+        traits[item, 3], traits[item, 4] = min(max(loadings[0] - 1, -2.0), 2.0), np.sqrt(np.sqrt(swing)) * 2
     return traits
