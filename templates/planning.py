@@ -25,6 +25,13 @@ HINTS = {
     "Budget": "Optional. Budgeted revenue, for an item or a category.",
     "Outcomes": "Optional. Paste past stock records here, with their own headings and whether each went on backorder.",
 }
+RESULTS_ONLY = {
+    "validate": "custom",
+    "value": "=FALSE",
+    "error_type": "warning",
+    "error_title": "This is a result",
+    "error_message": "The next refresh writes over it. Type over the Plan sheet, or add a column at the right.",
+}
 FLAG_LOOKS = {
     Flag.SHORT: {"font_color": style.RED, "bg_color": style.PALE_RED, "bold": True},
     Flag.AT_RISK: {"font_color": style.AMBER, "bg_color": style.PALE_AMBER, "bold": True},
@@ -41,13 +48,16 @@ def add_planning_sheets(report: Report) -> None:
         if name == DASHBOARD:
             Dashboard(report).build()
         elif name == VIEW:
-            report.table(name, empty_view().frame)
+            _add_view(sheet)
         elif name == "Settings":
             _add_settings(report)
         elif about.headings:
             report.table(name, pd.DataFrame(columns=about.headings, dtype=object), header_fill=header_fill(name))
         if about.owner is Owner.HIDDEN:
             sheet.hide()
+        elif about.owner is Owner.PRODUCT and about.headings and name != "Plan":
+            sheet.data_validation(1, 0, SHEET_ROWS - 1, len(about.headings) - 1, RESULTS_ONLY)
+        sheet.ignore_errors({"number_stored_as_text": f"A1:C{SHEET_ROWS}"})  # item codes
         sheet.set_tab_color(header_fill(name))
     report.sheet("Sales").freeze_panes(1, 0)
     report.sheet("Sales").repeat_rows(0)
@@ -64,6 +74,12 @@ def add_planning_sheets(report: Report) -> None:
     chart = matrix_chart(report, "Growth-share matrix")
     chart.set_size({"width": 620, "height": 460})
     report.sheet("Portfolio").insert_chart(1, len(SHEETS["Portfolio"].headings) + 1, chart, {"object_position": 2})
+
+
+def _add_view(sheet: Worksheet) -> None:
+    """Not a table, in which Excel would copy each formula down its whole column."""
+    for column, (heading, values) in enumerate(empty_view().frame.items()):
+        sheet.write_column(0, column, [heading, *values])
 
 
 def _one_of(choices: tuple[str, ...]) -> dict[str, object]:

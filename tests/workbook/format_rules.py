@@ -60,7 +60,7 @@ def links(trees, part):
 
 
 def external(link):
-    return link.get("TargetMode") == "External"
+    return link.get("TargetMode") == "External" or link.get("Type").endswith("/hyperlink")
 
 
 def check_package(names, trees):

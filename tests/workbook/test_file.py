@@ -114,6 +114,23 @@ def test_an_empty_frame_leaves_a_valid_table(path):
     assert values(path, "Data")[2][:2] == [None, None]
 
 
+def test_merges_under_the_new_rows_are_undone(path):
+    with edited(path) as book:
+        book["Data"].merge_cells("A6:A8")
+        book["Data"].merge_cells("G6:G8")
+    fill(path, pd.DataFrame({"a": range(9)}))
+    assert str(openpyxl.load_workbook(path)["Data"].merged_cells) == "G6:G8"
+
+
+def test_showing_only_some_sheets(tmp_path):
+    book = FileBook.from_template()
+    book.show_only("Plan", "Dashboard")
+    book.save(tmp_path / "book.xlsx")
+    saved = openpyxl.load_workbook(tmp_path / "book.xlsx")
+    assert [sheet.title for sheet in saved if sheet.sheet_state == "visible"] == ["Dashboard", "Plan"]
+    assert [sheet.title for sheet in saved if sheet.sheet_view.tabSelected] == [saved.active.title] == ["Plan"]
+
+
 def test_dates_follow_the_1904_system(tmp_path):
     path = make_book(tmp_path / "mac.xlsx", date_1904=True)
     fill(path, pd.DataFrame({"a": pd.to_datetime(["2025-01-31"])}))

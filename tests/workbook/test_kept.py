@@ -102,6 +102,12 @@ def test_a_value_whose_row_goes_stops_the_refresh(workbook):
     refused(workbook, f"sheet Forecast, cell {cell.coordinate}.*2024-07-01", sales=sales("2024-07-01", 1))
 
 
+def test_a_formula_over_a_result_stops_the_refresh(workbook):
+    with edited(workbook) as book:
+        book["Backorders"]["H3"] = "=G3*2"
+    refused(workbook, "sheet Backorders, cell H3")
+
+
 def test_rows_inserted_above_the_headings_stop_the_refresh(workbook):
     with edited(workbook) as book:
         book["Backorders"].insert_rows(1)

@@ -98,6 +98,13 @@ def test_an_items_export_keeps_what_the_planner_typed(workbook):
     assert [rows["00123"][name] for name in ("On hand", "Price", "Model", "Buyer")] == [55, 1_000, "naive", "Ana"]
 
 
+def test_an_export_in_days_respects_a_column_in_weeks(workbook):
+    with edited(workbook) as book:
+        book["Items"]["I1"] = "Lead time weeks"
+    plan = demandsheet.refresh(workbook, items=items().assign(**{"Lead time days": 14}))
+    assert set(plan.outlook.items["Lead time days"]) == {14}
+
+
 def test_an_orders_export_replaces_the_open_orders(workbook):
     for codes in ["BOLT", "123", "B*"], ["123"]:
         demandsheet.refresh(workbook, orders=pd.DataFrame({"Item": codes, "Due": "2024-08-01", "Quantity": len(codes)}))

@@ -8,13 +8,14 @@ from demandsheet.data.errors import InputError, Place
 from demandsheet.data.files import Source, open_grid
 from demandsheet.data.findings import Findings, some
 from demandsheet.data.grid import Grid
+from demandsheet.data.headings import Names
 from demandsheet.data.sales import extend_sales
 from demandsheet.data.settings import Settings
 from demandsheet.data.specs import SPECS
 from demandsheet.data.tables import Table, read_table
 from demandsheet.workbook.book import Book
 from demandsheet.workbook.kept import Filling, in_place, row_identities
-from demandsheet.workbook.report import check_size
+from demandsheet.workbook.report import CELL_CHARACTERS, check_size
 from demandsheet.workbook.sheet_cells import SheetCells, table_headings
 from demandsheet.workbook.sheets import SHEETS
 
@@ -30,7 +31,8 @@ def take_sales(book: Book, source: Source, settings: Settings, findings: Finding
             "or paste the new sales under the old ones and refresh without --sales.",
             SheetCells.of(book, "Sales").grid.place(*min(formulas)),
         )
-    frame = extend_sales(book.read("Sales") or Grid.from_rows([]), open_grid(source, settings), settings, findings)
+    old, new = book.read("Sales") or Grid.from_rows([]), _opened(source, "Sales", settings, findings)
+    frame = extend_sales(old, new, settings, findings)
     remedy = "Plan by a longer --period or fewer items, or use demandsheet forecast, which has no such limit."
     check_size(frame, Place(book.name, "Sales"), remedy)
     return Filling("Sales", frame.set_axis(table_headings(frame.columns), axis=1), book.extent("Sales"))
@@ -41,7 +43,7 @@ def take_table(book: Book, sheet: str, source: Source, settings: Settings, findi
 
     An export of orders lists all that is open, so orders that it lacks go. Items and events that it lacks stay.
     """
-    new = read_table(open_grid(source, settings, sheet), SPECS[sheet], settings, findings)
+    new = read_table(_opened(source, sheet, settings, findings), SPECS[sheet], settings, findings)
     cells = SheetCells.of(book, sheet)
     old = read_table(cells.grid, SPECS[sheet], settings, Findings())
     if old.cells and old.cells.top > 0:
@@ -55,7 +57,7 @@ def take_table(book: Book, sheet: str, source: Source, settings: Settings, findi
     values = np.full((max(first_free, rows.max(initial=0) + 1), width), None, dtype=object)
     values[: cells.extent.rows, : cells.extent.columns] = cells.grid.values[cells.grid.codes]
     for heading, column in columns.items():
-        given = new.frame[heading].astype(object).to_numpy()
+        given = (new.frame[heading] / 7 if _in_weeks(old, heading) else new.frame[heading]).astype(object).to_numpy()
         known = pd.notna(given) & (given != "")
         if heading in _COUNT and "On hand" in new.columns:
             values[rows, column] = None
@@ -71,6 +73,23 @@ def take_table(book: Book, sheet: str, source: Source, settings: Settings, findi
     frame = pd.DataFrame(values[1:], columns=values[0]).infer_objects()
     check_size(frame, Place(book.name, sheet), "Give a shorter list.")
     return in_place(cells, frame)
+
+
+def _opened(source: Source, sheet: str, settings: Settings, findings: Findings) -> Grid:
+    grid = open_grid(source, settings, sheet)
+    too_long = np.array([isinstance(value, str) and len(value) > CELL_CHARACTERS for value in grid.values])
+    if too_long.any():
+        finding = f"The export has more text than a cell holds in {grid.addresses(too_long[grid.codes])}."
+        findings.add(finding, f"It was cut to {CELL_CHARACTERS:,} characters.", sheet=sheet, warning=True)
+    return grid
+
+
+def _in_weeks(table: Table, heading: str) -> bool:
+    """Whether the user's own heading makes this column of days one of weeks."""
+    in_weeks = next(column.in_weeks for column in table.spec.columns if column.heading == heading)
+    if not (in_weeks and table.cells and heading in table.columns):
+        return False
+    return table.cells.headings[table.columns[heading]] in Names(in_weeks)
 
 
 def _identities(table: Table) -> pd.Index:
@@ -97,6 +116,6 @@ def _without(values: np.ndarray, rows: Ints, cells: SheetCells, columns: list[in
             cells.grid.first(beside)[1],
         )
     if cells.formulas:  # closing the gaps would part the formulas from their rows
-        values[np.ix_(rows, columns)] = None
+        values[np.ix_(rows, np.array(columns))] = None
         return values
     return np.delete(values, rows, axis=0)

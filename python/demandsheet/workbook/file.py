@@ -22,7 +22,7 @@ from demandsheet.data.grid import Grid
 from demandsheet.data.progress import report
 from demandsheet.workbook.book import Cell, Entry, Extent
 from demandsheet.workbook.formulas import changed_headings
-from demandsheet.workbook.sheets import DASHBOARD, VIEW, header_fill
+from demandsheet.workbook.sheets import DASHBOARD, HIDDEN, VIEW, header_fill
 from demandsheet.workbook.xlsx import saved_values
 from demandsheet.workbook.xlsx.cells import Speller
 from demandsheet.workbook.xlsx.package import MAIN, RELATION_ID, Package, pack
@@ -92,6 +92,21 @@ class FileBook:
         if entries:
             self._edits.setdefault(sheet, Edits()).entries.update(entries)
 
+    def show_only(self, *sheets: str) -> None:
+        """Hide every other sheet, and open on the first of these."""
+        workbook = self._package.tree(self._workbook_part)
+        for position, sheet in enumerate(workbook.iterfind("{*}sheets/{*}sheet")):
+            sheet.set("state", "visible" if sheet.get("name") in sheets else "hidden")
+            if sheet.get("name") == sheets[0]:
+                view = workbook.find("{*}bookViews/{*}workbookView")
+                previous = self.sheets[int(view.get("activeTab", 0))]
+                view.set("activeTab", str(position))
+        self._package.replace(self._workbook_part, workbook)
+        # Two selected tabs would be edited as a group.
+        for name, selected in (previous, "0"), (sheets[0], "1"):
+            self._sheet(name).shell.find("{*}sheetViews/{*}sheetView").set("tabSelected", selected)
+            self._edits.setdefault(name, Edits())
+
     def save(self, path: Path) -> None:
         with replacing(path) as draft:
             self.write(draft)
@@ -108,8 +123,7 @@ class FileBook:
     def _apply(self) -> None:
         package = self._package
         tables = {sheet: table for sheet in self._edits if (table := self._table(sheet))}
-        for sheet, table in tables.items():
-            self._follow_headings(table, list(self._edits[sheet].frame.columns))
+        self._follow_headings(tables)
         if VIEW in self._edits:
             self._save_dashboard_values()
         styles_part = package.relations(self._workbook_part, "styles")[0].part
@@ -124,7 +138,8 @@ class FileBook:
                     unchanged = {at for at, heading in enumerate(table.headings) if headings[at : at + 1] == [heading]}
                 table.resize(headings, edits.filled)
                 package.replace(table.part, table.root)
-            writer.size_columns(unchanged)
+            if sheet not in HIDDEN:
+                writer.size_columns(unchanged)
             writers[self._parts[sheet]] = writer
         if styles.changed:
             package.replace(styles_part, styles.root)
@@ -157,14 +172,14 @@ class FileBook:
             )
         return covered[0] if covered else None
 
-    def _follow_headings(self, table: TablePart, headings: list[str]) -> None:
-        if table.last.row < 1 or not (changes := changed_headings(table.headings, headings)):
-            return
+    def _follow_headings(self, tables: dict[str, TablePart]) -> None:
+        new = {table.name: (table.headings, list(self._edits[sheet].frame.columns)) for sheet, table in tables.items()}
+        changes = {name: changed for name, pair in new.items() if (changed := changed_headings(*pair))}
         sheets = {part: sheet for sheet, part in self._parts.items()}
-        for part in self._package.parts:
+        for part in self._package.parts if changes else ():
             if part.endswith(".xml") and any(kind in part for kind in _PARTS_WITH_FORMULAS):
                 xml = self._package.read(part)
-                if (renamed := rename_in(xml, table.name, changes)) != xml:
+                if (renamed := rename_in(xml, changes)) != xml:
                     self._package.replace(part, renamed)
                     self._stored.pop(sheets.get(part, ""), None)
 
@@ -178,9 +193,10 @@ class FileBook:
             return rows[cell.row][cell.column] if cell.row < len(rows) and cell.column < len(rows[0]) else None
 
         self.put(DASHBOARD, saved_values.mirrored(self.formulas(DASHBOARD), VIEW, value_at))
+        caches = saved_values.ChartCaches(VIEW, value_at, self._speller)
         for part in self._chart_parts:
             chart = self._package.tree(part)
-            if saved_values.update_chart(chart, VIEW, value_at, self._speller):
+            if caches.update(chart):
                 self._package.replace(part, chart)
 
     @cached_property

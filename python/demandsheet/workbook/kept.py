@@ -70,8 +70,10 @@ def around_users_cells(
     marked: Mask | None = None,
     takes_rows: bool = False,
 ) -> Filling:
-    """`takes_rows` says that rows typed straight under the table were read, and so need not be kept."""
+    """`takes_rows` says that what was typed over the table, or straight under it, was read and need not be kept."""
     old = _OldTable(cells, written, keys, takes_rows)
+    if not takes_rows:
+        old.refuse_formulas_over_results()
     kept = old.users_columns()
     free = (position for position in range(frame.shape[1] + len(kept)) if position not in kept)
     positions = dict(zip(frame.columns, free, strict=False))
@@ -170,9 +172,14 @@ class _OldTable:
                 columns.add(at)
         return columns
 
+    def refuse_formulas_over_results(self) -> None:
+        if (over := self.cells.calculated & ~self.loose).any():
+            problem = "This column is rewritten, so the formula would be lost. Move it to a column of your own."
+            raise InputError(problem, self.cells.grid.first(over)[1])
+
     def refuse_cells_in_the_way(self, table: Extent, kept: set[int]) -> None:
         in_the_way = self.loose[: table.rows, : table.columns].copy()
-        rows = [row for row in (0, *self.rows) if row < table.rows]
+        rows = np.append(0, self.rows[self.rows < table.rows])
         in_the_way[np.ix_(rows, np.array([at for at in kept if at < in_the_way.shape[1]], int))] = False
         if in_the_way.any():
             raise self._blocked(Cell(*np.argwhere(in_the_way)[0]))
@@ -180,7 +187,7 @@ class _OldTable:
     def loose_entries(self, replaces: Extent, kept: set[int]) -> dict[Cell, Entry]:
         """The user's cells between our old rows, which the fill empties."""
         between = self.loose[: replaces.rows, : replaces.columns].copy()
-        between[np.ix_([0, *self.rows], np.array(sorted(kept), int))] = False
+        between[np.ix_(np.append(0, self.rows), np.array(sorted(kept), int))] = False
         return {cell: self.cells.entry(cell) for cell in map(Cell._make, np.argwhere(between).tolist())}
 
     def followed(self, kept: set[int], frame: pd.DataFrame) -> dict[Cell, Entry]:

@@ -24,12 +24,13 @@ def workbook_options() -> list[Option]:
 def book_settings(book: Book, given: Mapping[str, Any], findings: Findings | None = None) -> Settings:
     """The workbook's settings, with `given` laid over them."""
     settings, flags = Settings(), Settings().updated(given)
+    flagged = {_name(label) for label, value in given.items() if value is not None}
     cells = SheetCells.of(book, SHEET)
     seen: dict[str, Any] = {}
     for label, cell in _value_cells(book, cells):
         value, place = cells.value(cell), Place(book.name, SHEET, address(cell))
         option = Settings.declared().get(_name(label))
-        if value is None or given.get(_name(label)) is not None:
+        if value is None or _name(label) in flagged:
             continue
         if option and not option.in_workbook:
             if findings is not None:
@@ -43,7 +44,7 @@ def book_settings(book: Book, given: Mapping[str, Any], findings: Findings | Non
             raise InputError(f"{label} is given twice, with different values. Delete one row.", place)
         if _name(label) == "model":
             check_model(settings.model, place)
-    settings = replace(settings, **{name: getattr(flags, name) for name, value in given.items() if value is not None})
+    settings = replace(settings, **{name: getattr(flags, name) for name in flagged})
     check_model(settings.model)
     return settings
 

@@ -74,6 +74,8 @@ SHEETS = {
     VIEW: Sheet(Owner.HIDDEN),
 }
 
+HIDDEN = {name for name, sheet in SHEETS.items() if sheet.owner is Owner.HIDDEN}
+
 
 def header_fill(sheet: str) -> str:
     """The sheets that the user fills in have a colour of their own."""

@@ -3,8 +3,10 @@
 import datetime
 import re
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 FONT = "Calibri"
@@ -98,7 +100,10 @@ def column_look(heading: str, values: pd.Series) -> Look:
 
 def row_heights(frame: pd.DataFrame) -> list[int]:
     """In points, for a table with wrapped text, since not every program fits rows to it. Else none."""
-    lines = [frame[name].astype("str").str.len().fillna(0) // _WIDTHS[name] + 1 for name in _WRAPPED & set(frame)]
+    lines = [
+        frame[name].astype("str").str.len().fillna(0) // _WIDTHS[name] + 1
+        for name in _WRAPPED & set(frame.columns.tolist())
+    ]
     return (pd.concat(lines, axis=1).max(axis=1).clip(upper=26) * 15 + 5).astype(int).tolist() if lines else []
 
 
@@ -115,15 +120,16 @@ def marked(look: Look) -> Look:
 
 def column_width(heading: str, values: pd.Series) -> float:
     """In characters: wide enough for the heading on two lines and for nearly all values."""
-    words = heading.split() or [""]
-    needed = max(*map(len, words), len(heading) // 2 + 1) + 6
-    sample = values.iloc[:: len(values) // 500 + 1].dropna()
-    if values.dtype.kind == "M":
+    needed = max(len(heading) // 2 + 1, *map(len, heading.split() or [""])) + 6
+    if (kind := _kind(heading, values)) == "M":
         needed = max(needed, 14)
-    elif len(sample) and values.dtype.kind in "fiu":
-        needed = max(needed, len(f"{values.abs().max():,.2f}") + 3)
-    elif len(sample) and heading not in _WRAPPED:
-        needed = max(needed, min(sample.map(str).str.len().map(_width_of_text).max(), WIDEST))
+    elif values.dtype.kind in "fiu":
+        largest = np.fmax.reduce(np.abs(values.to_numpy(float)), initial=0)
+        needed = max(needed, len(f"{largest:,.2f}") + 3)
+    elif heading not in _WRAPPED:
+        sample = values.array[:: len(values) // 500 + 1].tolist()
+        longest = max((len(value) for value in sample if isinstance(value, str)), default=8 if kind == "f" else 0)
+        needed = max(needed, min(_width_of_text(longest), WIDEST))
     return max(needed, _WIDTHS.get(heading, 10))
 
 
@@ -136,12 +142,13 @@ def _kind(heading: str, values: pd.Series) -> str:
     """As NumPy's kinds. A column of mixed cells goes by its first, and one without any by its heading."""
     if values.dtype != object or heading in _CODES:
         return values.dtype.kind
-    first = next(iter(values.dropna()), None)
+    first = next((value for value in values.to_numpy() if not pd.isna(value)), None)
     if first is None:
         return "M" if heading in _DATES else "f" if _known_format(heading) else "O"
     return "M" if isinstance(first, datetime.date) else "f" if pd.api.types.is_number(first) else "O"
 
 
+@cache
 def _known_format(heading: str) -> str | None:
     return next((known for pattern, known in _NUMBER_FORMATS if re.fullmatch(pattern, heading, re.IGNORECASE)), None)
 
@@ -149,6 +156,8 @@ def _known_format(heading: str) -> str | None:
 def _fitting_format(values: pd.Series) -> str:
     if values.dtype == object:
         return GENERAL
-    if (values.head(1000).dropna() % 1 == 0).all():
+    numbers = values.to_numpy(float)
+    numbers = numbers[np.isfinite(numbers)]
+    if (numbers == np.rint(numbers)).all():
         return WHOLE
-    return CENTS if values.abs().max() >= 10 else STATISTIC
+    return CENTS if np.abs(numbers).max() >= 10 else STATISTIC

@@ -92,7 +92,7 @@ def _has_rows(book: Book, sheet: str) -> bool:
 
 
 def _checksum(grid: Grid) -> str:
-    return f"x{zlib.crc32(chr(31).join(grid.trimmed().texts().flat).encode(errors='replace')):08x}"
+    return f"x{zlib.crc32(chr(31).join(grid.trimmed().texts().ravel()).encode(errors='replace')):08x}"
 
 
 def _either(old: Written, new: Written) -> Written:

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from pandas.api.extensions import ExtensionArray
 
 from demandsheet.data.grid import CellError
 from demandsheet.workbook.report import CELL_CHARACTERS
@@ -35,7 +36,7 @@ def decode(spelled: str) -> str:
 
 
 def is_blank(value: object) -> bool:
-    if isinstance(value, str):
+    if value is None or isinstance(value, str):
         return not value
     return bool(pd.isna(value)) or (isinstance(value, float) and math.isinf(value))
 
@@ -52,11 +53,15 @@ class Speller:
 
     def number(self, value: object) -> str:
         """A number or a date, as a cell or a chart stores it."""
-        if isinstance(value, datetime.date | np.datetime64):
+        if type(value) is datetime.date:
+            value = (value - self.day_zero.item()).days
+        elif isinstance(value, datetime.date | np.datetime64):
             value = (pd.Timestamp(value).tz_localize(None).to_datetime64() - self.day_zero) / _DAY
         return repr(float(value)).removesuffix(".0")  # type: ignore[arg-type]
 
     def cell(self, value: object, formula: str = "", formula_attributes: str = "") -> str:
+        if isinstance(value, float) and not formula and math.isfinite(value):  # by far the most common
+            return f"><v>{self.number(value)}</v></c>"
         code = formula and f"<f{formula_attributes}>{escape(formula.removeprefix('='), quote=False)}</f>"
         if isinstance(value, CellError):
             return f' t="e">{code}<v>{value if value.text in _ERRORS else "#N/A"}</v></c>'
@@ -72,13 +77,20 @@ class Speller:
         spacing = ' xml:space="preserve"' if text != text.strip() or "\n" in text else ""
         return f' t="inlineStr"><is><t{spacing}>{text}</t></is></c>'
 
-    def column(self, values: pd.Series) -> pa.Array:
-        kind = values.dtype.kind
-        if kind in "fiu":
-            return _numbers(values.to_numpy(np.float64, na_value=np.nan))
-        if values.dtype == object and pd.api.types.infer_dtype(values) != "string":
-            return pa.array(map(self.cell, values), pa.string(), size=len(values))
-        positions, distinct = pd.factorize(values)  # texts and dates repeat, so each is spelled once
+    def columns(self, columns: list[ExtensionArray]) -> list[pa.Array]:
+        """For columns of one length. Those of numbers are spelled in one go, since a plan may have hundreds."""
+        numeric = [at for at, values in enumerate(columns) if values.dtype.kind in "fiu"]
+        rows, spelled = len(columns[0]), {}
+        if numeric:
+            joined = _numbers(np.concatenate([columns[at].to_numpy(np.float64, na_value=np.nan) for at in numeric]))
+            spelled = {at: joined.slice(order * rows, rows) for order, at in enumerate(numeric)}
+        return [spelled[at] if at in spelled else self._others(values) for at, values in enumerate(columns)]
+
+    def _others(self, values: ExtensionArray) -> pa.Array:
+        if pd.api.types.is_object_dtype(values) and pd.api.types.infer_dtype(values) != "string":
+            cells = values.to_numpy()  # not by their distinct values, among which True is 1
+            return pa.array([_EMPTY if cell is None else self.cell(cell) for cell in cells], pa.string())
+        positions, distinct = values.factorize()  # texts and dates repeat, so each is spelled once
         spelled = pa.array([*map(self.cell, distinct.tolist()), _EMPTY], pa.string())
         return spelled.take(positions % len(spelled))
 

@@ -7,7 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable
 from io import BytesIO
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple, TypeAlias
 from urllib.parse import unquote
 
 from lxml import etree
@@ -18,7 +18,7 @@ _PARSER_OPTIONS = {"resolve_entities": False, "huge_tree": True}
 _LOCAL_HEADER = struct.Struct("<26xHH")  # ends with the lengths of the name and the extra field
 _SIZES_FOLLOW_DATA = 0x08
 
-Element = etree._Element
+Element: TypeAlias = etree._Element
 
 
 class Relation(NamedTuple):

@@ -2,12 +2,16 @@
 
 import re
 from collections.abc import Callable
+from functools import cache
+from html import escape
 from typing import NamedTuple
+
+from lxml import etree
 
 from demandsheet.workbook.book import Cell, Entry
 from demandsheet.workbook.formulas import cell_at, corners
 from demandsheet.workbook.xlsx.cells import Speller, encode, is_blank
-from demandsheet.workbook.xlsx.package import Element, Package, add_child
+from demandsheet.workbook.xlsx.package import Element, Package, add_child, parse
 
 Lookup = Callable[[Cell], object]
 
@@ -40,30 +44,39 @@ def mirrored(formulas: dict[Cell, str], source: str, value_at: Lookup) -> dict[C
     return entries
 
 
-def update_chart(chart: Element, source: str, value_at: Lookup, speller: Speller) -> bool:
-    """Renew the chart's copy of the cells that it takes from the sheet `source`. Says whether it takes any."""
-    updated = False
-    for reference in chart.iter("{*}numRef", "{*}strRef"):
-        if not (found := re.fullmatch(rf"'?{source}'?!(\$?[A-Z]+\$?\d+(:\$?[A-Z]+\$?\d+)?)", reference[0].text or "")):
-            continue
-        first, last = corners(found[1])
+class ChartCaches:
+    """Renews the copies that charts keep of the cells on the sheet `source`."""
+
+    def __init__(self, source: str, value_at: Lookup, speller: Speller) -> None:
+        self._range = re.compile(rf"'?{source}'?!(\$?[A-Z]+\$?\d+(:\$?[A-Z]+\$?\d+)?)")
+        self._value_at, self._speller = value_at, speller
+        self._points = cache(self._spell_points)  # many series share their dates
+
+    def update(self, chart: Element) -> bool:
+        """Says whether the chart takes any of those cells."""
+        updated = False
+        for reference in chart.iter("{*}numRef", "{*}strRef"):
+            if found := self._range.fullmatch(reference[0].text or ""):
+                kind = "numCache" if reference.tag.endswith("numRef") else "strCache"
+                points = self._points(found[1], kind == "numCache")
+                saved = parse(f'<{kind} xmlns="{etree.QName(reference).namespace}">{points}</{kind}>'.encode())
+                saved[:0] = reference.findall("*/{*}formatCode")
+                reference[1:] = [saved]
+                updated = True
+        for axis in chart.iter("{*}dateAx") if updated else ():
+            _space_labels(axis)
+        return updated
+
+    def _spell_points(self, cells: str, numeric: bool) -> str:
+        first, last = corners(cells)
         rows, columns = range(first.row, last.row + 1), range(first.column, last.column + 1)
-        values = [value_at(Cell(row, column)) for row in rows for column in columns]
-        numeric = reference.tag.endswith("numRef")
-        kind = "numCache" if numeric else "strCache"
-        if (cache := reference.find(f"{{*}}{kind}")) is None:
-            cache = add_child(reference, kind)
-            reference.insert(1, cache)
-        cache[:] = cache.findall("{*}formatCode")
-        add_child(cache, "ptCount", val=str(len(values)))
-        for position, value in enumerate(values):
-            if not is_blank(value) and not (numeric and isinstance(value, str)):
-                text = speller.number(value) if numeric else encode(str(value))
-                add_child(add_child(cache, "pt", idx=str(position)), "v").text = text
-        updated = True
-    for axis in chart.iter("{*}dateAx") if updated else ():
-        _space_labels(axis)
-    return updated
+        values = [self._value_at(Cell(row, column)) for row in rows for column in columns]
+        points = [
+            f'<pt idx="{at}"><v>{self._speller.number(value) if numeric else escape(encode(str(value)))}</v></pt>'
+            for at, value in enumerate(values)
+            if not is_blank(value) and not (numeric and isinstance(value, str))
+        ]
+        return f'<ptCount val="{len(values)}"/>{"".join(points)}'
 
 
 def _space_labels(axis: Element) -> None:

@@ -50,14 +50,15 @@ class TablePart:
         columns.set("count", str(len(headings)))
 
 
-def rename_in(xml: bytes, table: str, headings: dict[str, str | None]) -> bytes:
-    """A part with its formulas following the table's new headings. One that names a lost column damages the file."""
-    if f"{table}[".encode() not in xml:
+def rename_in(xml: bytes, changes: dict[str, dict[str, str | None]]) -> bytes:
+    """A part with its formulas following each table's new headings. One that names a lost column damages the file."""
+    if b"[" not in xml:
         return xml
 
     def rewritten(found: re.Match[bytes]) -> bytes:
-        formula = unescape(found[2].decode())
-        changed = renamed(formula, table, headings)
+        formula = changed = unescape(found[2].decode())
+        for table, headings in changes.items():
+            changed = renamed(changed, table, headings)
         return found[0] if changed == formula else found[1] + escape(changed, quote=False).encode()
 
     return _FORMULA_TEXT.sub(rewritten, xml)

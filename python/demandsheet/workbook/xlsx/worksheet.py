@@ -1,6 +1,5 @@
 """Writing a sheet anew: a frame from A1, single entries over it, and all other cells as they were."""
 
-import copy
 import datetime
 from collections import defaultdict
 from collections.abc import Iterator
@@ -15,7 +14,7 @@ from xlsxwriter.utility import xl_col_to_name
 from demandsheet.data.demand import Mask
 from demandsheet.workbook import style
 from demandsheet.workbook.book import Cell, Entry, Extent
-from demandsheet.workbook.formulas import address
+from demandsheet.workbook.formulas import address, corners
 from demandsheet.workbook.style import Look
 from demandsheet.workbook.xlsx.cells import Speller
 from demandsheet.workbook.xlsx.package import MAIN, Element, add_child, serialise
@@ -25,6 +24,7 @@ from demandsheet.workbook.xlsx.stylesheet import Stylesheet
 BATCH_CELLS = 400_000
 # A cell's address is optional in the format. Leaving it out halves a large file and the time to write it.
 ADDRESSED_CELLS = 100_000
+_DATED = (datetime.date, np.datetime64)
 _PLACEHOLDER = "cells-go-here"
 
 
@@ -50,10 +50,11 @@ class SheetWriter:
 
     def __init__(self, stored: StoredSheet, edits: Edits, styles: Stylesheet, speller: Speller, header_fill: str):
         self._stored, self._edits, self._speller = stored, edits, speller
-        self._looks = [style.column_look(str(heading), values) for heading, values in edits.frame.items()]
+        self._columns = [values for _, values in edits.frame.items()]
+        self._looks = [style.column_look(str(values.name), values) for values in self._columns]
         self._styles = [styles.number(look) for look in self._looks]
         self._exceptions: dict[int, tuple[Mask, int]] = {}  # column: the rows that look otherwise, and their style
-        for column, (look, (_, values)) in enumerate(zip(self._looks, edits.frame.items(), strict=True)):
+        for column, (look, values) in enumerate(zip(self._looks, self._columns, strict=True)):
             if edits.marked is not None and edits.marked[:, column].any():
                 self._exceptions[column] = edits.marked[:, column], styles.number(style.marked(look))
             elif (odd := _unlike_their_column(values, look)).any():
@@ -66,21 +67,18 @@ class SheetWriter:
             self._singles[0][column] = f'<c r="{address(Cell(0, column))}" s="{header}"{speller.cell(heading)}'
             self._row_attributes[0] = f' ht="{style.HEADER_HEIGHT}" customHeight="1"'
         self._place_entries(self._keep_others())
+        self._free_cleared_cells()
 
     def size_columns(self, unchanged: set[int]) -> None:
-        """Set the width and format of the frame's columns, but for those that are `unchanged`."""
-        shell = self._stored.shell
+        """Set the width and format of the frame's columns, but for the user's and those that are `unchanged`."""
         users = {cell.column for cell, entry in self._edits.entries.items() if entry.origin}
-        for column, (heading, values) in enumerate(self._edits.frame.items()):
-            if column in unchanged or column in users:
-                continue
-            if (columns := shell.find("{*}cols")) is None:
-                columns = add_child(shell, "cols")
-                shell.find("{*}sheetData").addprevious(columns)
-            width = str(style.column_width(str(heading), values))
-            _own_element(columns, column + 1).attrib.update(
-                {"width": width, "customWidth": "1", "style": str(self._styles[column])}
-            )
+        wanted = {
+            column + 1: {"width": str(style.column_width(str(values.name), values)), "style": str(self._styles[column])}
+            for column, values in enumerate(self._columns)
+            if column not in unchanged and column not in users
+        }
+        if wanted:
+            _set_columns(self._stored.shell, wanted)
 
     def pieces(self) -> Iterator[bytes | memoryview]:
         before, after = self._around_cells()
@@ -112,6 +110,17 @@ class SheetWriter:
                 if not edits.clears(cell):
                     self._singles[cell.row][column] = self._copied(stored, cell, cell)
         return found
+
+    def _free_cleared_cells(self) -> None:
+        """A merge or a filter that was made for the old rows would hide some of the new ones."""
+        shell = self._stored.shell
+        for span in shell.findall("{*}mergeCells/{*}mergeCell") + shell.findall("{*}autoFilter"):
+            if self._edits.clears(corners(span.get("ref"))[0]):
+                span.getparent().remove(span)
+        for merges in shell.findall("{*}mergeCells"):
+            merges.set("count", str(len(merges)))
+            if not len(merges):
+                shell.remove(merges)
 
     def _place_entries(self, stored: dict[Cell, StoredCell]) -> None:
         for cell, entry in self._edits.entries.items():
@@ -165,13 +174,13 @@ class SheetWriter:
             [f' ht="{height}" customHeight="1"' for height in style.row_heights(frame.iloc[first:end])], pa.string()
         )
         pieces: list[str | pa.Array] = ['<row r="', numbers, '"', heights if len(heights) else "", ">"]
-        for column, (_, values) in enumerate(frame.iloc[first:end].items()):
+        for column, spelled in enumerate(self._speller.columns([each.array[first:end] for each in self._columns])):
             look = f' s="{self._styles[column]}"'
             if column in self._exceptions:
                 odd, number = self._exceptions[column]
                 look = pc.if_else(odd[first:end], f' s="{number}"', look)
             start = [f'<c r="{xl_col_to_name(column)}', numbers, '"'] if frame.size <= ADDRESSED_CELLS else ["<c"]
-            cell = [*start, look, self._speller.column(values)]
+            cell = [*start, look, spelled]
             if column in singles:
                 cell = [pc.coalesce(sparse(column), pc.binary_join_element_wise(*cell, ""))]
             pieces += cell
@@ -197,8 +206,10 @@ def _unlike_their_column(values: pd.Series, look: Look) -> Mask:
     """Dates among other values, and other values among dates. Only its format tells a date from a number."""
     if values.dtype != object or pd.api.types.infer_dtype(values) == "string":
         return np.zeros(len(values), bool)
-    dated = np.array([isinstance(value, datetime.date | np.datetime64) for value in values], bool)
-    return (dated != (look.number_format == style.DATE)) & values.notna().to_numpy()
+    cells = values.to_numpy()
+    odd = pd.notna(cells)
+    odd[odd] = [isinstance(cell, _DATED) != (look.number_format == style.DATE) for cell in cells[odd]]
+    return odd
 
 
 def _spelled(attributes: dict[str, str], but: tuple[str, ...] = ()) -> str:
@@ -209,16 +220,20 @@ def _covers(span: Element, number: int) -> bool:
     return int(span.get("min")) <= number <= int(span.get("max"))
 
 
-def _own_element(columns: Element, number: int) -> Element:
-    """The `col` element of that column alone, split off the span that held it."""
-    span = next((span for span in columns if _covers(span, number)), None)
-    if span is None:
-        span = add_child(columns, "col")
-    else:
-        for first, last in (int(span.get("min")), number - 1), (number + 1, int(span.get("max"))):
-            if first <= last:
-                columns.append(copy.copy(span))
-                columns[-1].attrib.update({"min": str(first), "max": str(last)})
-    span.attrib.update({"min": str(number), "max": str(number)})
-    columns[:] = sorted(columns, key=lambda each: int(each.get("min")))
-    return span
+def _set_columns(shell: Element, wanted: dict[int, dict[str, str]]) -> None:
+    """Give columns, by number from 1, these attributes. Each gets an element of its own, split off any span."""
+    if (spans := shell.find("{*}cols")) is None:
+        spans = add_child(shell, "cols")
+        shell.find("{*}sheetData").addprevious(spans)
+    last, single, beyond = max(wanted), {}, []
+    for span in spans:
+        first, end = int(span.get("min")), int(span.get("max"))
+        single |= {number: dict(span.attrib) for number in range(first, min(end, last) + 1)}
+        if end > last:
+            span.set("min", str(max(first, last + 1)))
+            beyond.append(span)
+    spans[:] = []
+    for number in sorted(single.keys() | wanted.keys()):
+        own = wanted[number] | {"customWidth": "1"} if number in wanted else {}
+        add_child(spans, "col", **single.get(number, {}) | own | {"min": str(number), "max": str(number)})
+    spans.extend(beyond)
