@@ -38,7 +38,7 @@ PANELS = {
 }
 COVERS = (0, 0.25, 0.5, 1, 1.5, 2, 3)  # the stocks tried, in lead times of the moving average's demand
 SERVICE_LEVELS = (0.9, 0.95)
-SWEEP = special.ndtr(np.linspace(-0.5, 4, 37))
+SWEEP = special.ndtr(np.linspace(-0.25, 3.5, 16))
 FEWEST_IN_BAND = 30
 
 
@@ -115,8 +115,8 @@ def service(trials: list[Trial], asked: float) -> Service:
     return Service(*np.concatenate(columns, axis=1).mean(axis=1))
 
 
-def stock_saved(trials: list[Trial], asked: float) -> tuple[float, float]:
-    """The textbook policy's fill rate at `asked`, and the share of its stock that ours saves at that fill rate.
+def stock_saved(trials: list[Trial]) -> Iterator[tuple[float, float]]:
+    """At each service level: the textbook policy's fill rate, and the share of its stock saved at that fill rate.
 
     Stock is what is left on the shelf when the lead time ends.
     """
@@ -126,9 +126,10 @@ def stock_saved(trials: list[Trial], asked: float) -> tuple[float, float]:
         level = np.concatenate(levels)
         return np.nansum(np.minimum(level, actual)) / np.nansum(actual), np.nansum(np.maximum(level - actual, 0))
 
-    fill_rate, stock = outcome([np.ceil(each.average + special.ndtri(asked) * each.deviation) for each in trials])
     fill_rates, stocks = np.transpose([outcome([each.stated.quantile(share) for each in trials]) for share in SWEEP])
-    return fill_rate, 1 - np.interp(fill_rate, fill_rates, stocks, right=np.nan) / stock
+    for z in special.ndtri(SERVICE_LEVELS):
+        fill_rate, stock = outcome([np.ceil(each.average + z * each.deviation) for each in trials])
+        yield fill_rate, 1 - np.interp(fill_rate, fill_rates, stocks, right=np.nan) / stock
 
 
 def print_results(results: dict[str, list[Trial]]) -> None:
@@ -141,8 +142,8 @@ def print_results(results: dict[str, list[Trial]]) -> None:
     print("\n| panel | asked | reached | forced by whole units | without rounding | fill rate | stock saved |")
     print("|---|---|---|---|---|---|---|")
     for name, trials in results.items():
-        for asked in SERVICE_LEVELS:
-            figures = (*service(trials, asked), *stock_saved(trials, asked))
+        for asked, saving in zip(SERVICE_LEVELS, stock_saved(trials), strict=True):
+            figures = (*service(trials, asked), *saving)
             print(f"| {name} | {asked:.0%} | {' | '.join(f'{figure:.1%}' for figure in figures)} |")
 
 

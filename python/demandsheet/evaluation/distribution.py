@@ -92,7 +92,7 @@ def _count_tail(mean: Floats, variance: Floats, count: Floats, by_size: bool) ->
     dispersion = variance / mean
     steady = dispersion < 1 - 1e-7
     excess = np.maximum(dispersion - 1, 1e-7)  # the Poisson is the negative binomial's limit
-    trials = np.ceil(mean / np.maximum(1 - dispersion, 1e-7) - TINY).clip(min=1)
+    trials = np.maximum(np.rint(mean / np.maximum(1 - dispersion, 1e-7)), np.ceil(mean - 0.02)).clip(min=1)
     first = count + 1 - by_size
     second = np.where(steady, trials - count, mean / excess + by_size)
     chance = np.where(steady, np.minimum(mean / trials, 1), excess / (1 + excess))

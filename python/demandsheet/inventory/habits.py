@@ -14,10 +14,12 @@ USUAL_SIZE_SPREAD = 0.4  # the squared coefficient of variation assumed of an it
 class Habits:
     """Each array is item × origin, and uses only the periods before its origin."""
 
+    periods: Floats  # how many are known
     sales: Floats  # how many periods had a sale
     share: Floats  # of periods with a sale
     size: Floats  # units in such a period
     size_spread: Floats  # squared coefficient of variation, from one sale to the next, so that trends do not count
+    recent_rate: Floats  # units a period, with a shorter memory
     silence: Floats  # periods since the last sale
 
     @classmethod
@@ -31,16 +33,19 @@ class Habits:
         before = np.pad(latest, ((0, 0), (1, 0)), constant_values=-1)  # the last sale before each period
         previous = np.where(sold & (before[:, :-1] >= 0), np.take_along_axis(units, before[:, :-1], axis=1), 0.0)
 
-        sales = sold @ weights
+        periods, sales = np.isfinite(history) @ weights, sold @ weights
+        common_share = (sales.sum(axis=0) + 1) / (periods.sum(axis=0) + 2)
         # What is assumed fades fast, so that a long and steady history shows as certain as it is.
         assumed = np.exp(-(sold @ (age >= 0).astype(float)) / 3)
         changes = ((units - previous) ** 2 * (previous > 0) / 2) @ weights
         spread = changes / np.maximum((units * previous) @ weights, 1e-12)
         return cls(
+            periods=periods,
             sales=sales,
-            share=(sales + assumed / 2) / (np.isfinite(history) @ weights + assumed + 1e-12),
+            share=(sales + 5 * assumed * common_share) / (periods + 5 * assumed + 1e-12),
             size=np.divide(units @ weights, sales, out=np.ones_like(sales), where=sales > 0),
             size_spread=spread.clip(max=10) * (1 - assumed) + USUAL_SIZE_SPREAD * assumed,
+            recent_rate=units @ weights**4 / (np.isfinite(history) @ weights**4 + 1e-12),
             silence=(origins - 1 - before[:, origins]).astype(float),
         )
 

@@ -33,11 +33,14 @@ def lead_time_demand(
 ) -> SpanDemand:
     """Each item's demand from the end of the sales until an order placed then arrives."""
     rows = np.arange(len(forecast.demand))
-    start = np.full(len(rows), end_of_sales(forecast.demand))
-    days = np.broadcast_to(np.asarray(lead_days, dtype=float), len(rows))
-    deviation = np.broadcast_to(np.asarray(lead_deviation, dtype=float), len(rows))
+    days, deviation = (np.broadcast_to(np.asarray(each, float), len(rows)) for each in (lead_days, lead_deviation))
+    return Uncertainty(forecast).around(rows, _planned(forecast, days, plan), days, deviation)
+
+
+def _planned(forecast: Forecast, lead_days: ArrayLike, plan: Floats | None) -> Floats:
+    start = np.full(len(forecast.demand), end_of_sales(forecast.demand))
     pace = Pace.planned(forecast.corrected if plan is None else plan, forecast.calendar)
-    return Uncertainty(forecast).around(rows, pace.between(rows, start, start + days), days, deviation)
+    return pace.between(np.arange(len(start)), start, start + np.asarray(lead_days, float))
 
 
 def backorder_chance(
@@ -60,7 +63,7 @@ def safety_stock(
 ) -> Floats:
     """The stock beyond the lead time's planned demand that meets all demand with the chance `service_level`."""
     demand = lead_time_demand(forecast, lead_days, lead_deviation, plan)
-    return round_up(np.maximum(demand.quantile(service_level) - demand.mean, 0), demand.whole)
+    return round_up(np.maximum(demand.quantile(service_level) - _planned(forecast, lead_days, plan), 0), demand.whole)
 
 
 def round_up(units: Floats, whole: Mask) -> Floats:

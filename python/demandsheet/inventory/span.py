@@ -4,13 +4,15 @@ Keeping the two apart matters for lumpy items. Ten units every hundred weeks mos
 count distribution of the same mean and variance would say.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from demandsheet.data.demand import Floats, Mask
 from demandsheet.evaluation.distribution import Distribution
+from demandsheet.inventory.habits import Habits
 
 
 @dataclass(frozen=True)
@@ -49,3 +51,76 @@ class SpanDemand:
         """The least stock that meets the demand with a chance of at least `share`."""
         rest = 1 - (1 - np.asarray(share)) / np.maximum(self.chance_of_any, 1e-12)
         return np.where(rest <= 0, 0.0, self._beyond_first.quantile(rest.clip(min=1e-9)) + self.whole)
+
+
+@dataclass(frozen=True)
+class Spans:
+    """Spans of time, one entry each: of which item, how long, and what is planned for it."""
+
+    habits: Habits
+    whole: Mask
+    periods: Floats
+    planned: Floats
+
+    @cached_property
+    def usual(self) -> Floats:
+        return self.habits.share * self.habits.size * self.periods
+
+    @cached_property
+    def lift(self) -> Floats:
+        """The plan over what the item has been selling."""
+        return self.planned / np.maximum(self.usual, 1e-12)
+
+    @cached_property
+    def hazard(self) -> Floats:
+        """The expected number of occasions of demand: the chance of none is e to the minus this."""
+        return -np.log1p(-self.habits.share.clip(max=1 - 1e-15)) * self.periods * self.lift
+
+    @cached_property
+    def traits(self) -> Floats:
+        """Span × trait: what the catalogue's corrections may depend on. Each is bounded, so none extrapolates far."""
+        habits = self.habits
+        return np.column_stack(
+            [
+                np.log(self.periods.clip(min=1)),
+                np.ones(len(self.periods)),
+                np.log(self.lift.clip(0.1, 5)),
+                np.log(self.hazard.clip(0.01, 10)) / 2,
+                np.log(habits.size_spread.clip(0.02, 3) / 0.3) / 2,
+                np.log(np.where(self.whole, habits.size, 30).clip(1, 30) / 3),
+                2 / (1 + habits.sales),
+                np.log((habits.recent_rate / (habits.share * habits.size)).clip(0.2, 5)),
+                4 / (4 + habits.periods),
+                np.log1p((habits.silence * habits.share).clip(max=10)),
+            ]
+        )
+
+    @cached_property
+    def doubtful(self) -> Floats:
+        """The part of a slow item's plan that the backtest may scale. A plan far above the item's habits, or of exactly
+        0 for an item that has sold, is someone's decision and is left alone."""
+        habits = self.habits
+        # The plan may be too close to 0 to scale. That is right only after a silence too long to be chance.
+        least = self.usual / 10 * np.minimum((1 - habits.share) ** habits.silence / 0.05, 1)
+        return (
+            ((self.planned > 0) | (habits.sales == 0)) * (1 - habits.share) * self.planned.clip(least, self.usual * 5)
+        )
+
+    def scaled(self, effect: Floats) -> "Spans":
+        return replace(self, planned=np.maximum(self.planned + self.doubtful * np.expm1(effect), self.planned / 5))
+
+    def demand(self, hazard_factor: Floats | float = 1.0) -> SpanDemand:
+        """What the habits alone say, before any backtest."""
+        habits, periods = self.habits, self.periods
+        # Whole units come no more evenly than a Poisson process, unless the item sells in nearly every period.
+        dispersion = np.maximum(habits.size * habits.size_spread, 5 * (1 - habits.share)).clip(1e-9, 1)
+        hazard = np.minimum(self.hazard * hazard_factor, np.where(self.whole, self.planned / dispersion, np.inf))
+        chance = np.minimum(-np.expm1(-hazard), np.where(self.whole, self.planned, 1))
+        demand = SpanDemand(self.planned, chance, np.zeros(len(chance)), self.whole)
+
+        # The number of periods with a sale, given that there is one, and the spread that it and the sizes cause.
+        each = -np.expm1(-hazard / np.maximum(periods, 1e-12))
+        selling = np.where(chance > 0, periods * each / np.maximum(chance, 1e-12), 1).clip(min=1e-9)
+        timing = (selling * (1 - each) - selling**2 * (1 - chance)).clip(min=0)
+        variance = demand.size**2 * (habits.size_spread / selling + timing / selling**2)
+        return replace(demand, size_variance=np.maximum(variance, self.whole * (demand.size - 1) * dispersion))

@@ -34,6 +34,7 @@ def reasons(table: pd.DataFrame, position: Position, projection: Projection, ove
         projection.excess,
         projection.order_quantity,
         overdue,
+        projection.order_is_due,
         table["Runs out"].to_numpy("M8[D]"),
         table["Order by"].to_numpy("M8[D]"),
     )
@@ -50,6 +51,7 @@ def _reason(
     excess: float,
     order: float,
     overdue: float,
+    order_is_due: bool,
     runs_out: object,
     order_by: object,
 ) -> str:
@@ -70,8 +72,8 @@ def _reason(
         sentences.append(f"{amount(excess)} more than needed.")
     if overdue > 0:
         sentences.append(f"{amount(overdue)} on order overdue or undated: chase it.")
+    elif flag in (Flag.SHORT, Flag.AT_RISK) and order >= 0 and not order_is_due:
+        sentences.append("Enough is on order, but it comes late: bring it forward.")
     if order > 0:
         sentences.append(f"Order {amount(order)} by {order_by}.")
-    elif flag in (Flag.SHORT, Flag.AT_RISK) and order == 0:
-        sentences.append("Enough is on order, but it comes late: bring it forward.")
     return " ".join(sentences)

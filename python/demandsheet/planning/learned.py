@@ -40,7 +40,7 @@ def learn_backorders(
 ) -> Learned:
     """`history` is as `usable_history` leaves it. An outcome that the items carry is never learned from."""
     history, items = shared_inputs(history, items, findings)
-    history, items = _with_safety_stock(history, history), _with_safety_stock(items, history)
+    history, items = with_safety_stock(history, history), with_safety_stock(items, history)
     model = RiskModel.learn(history, options, settings.workers)
     probability, threshold = model.probability(items), options.threshold(settings.miss_cost)
 
@@ -60,7 +60,7 @@ def learn_backorders(
     return learned
 
 
-def _with_safety_stock(records: Records, history: Records) -> Records:
+def with_safety_stock(records: Records, history: Records) -> Records:
     """The records' own, or else the paper's Equation 1, in which demand is steady and only the lead time varies."""
     inputs = records.inputs
     if SAFETY_STOCK in inputs:

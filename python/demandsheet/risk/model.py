@@ -8,13 +8,12 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
-from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
-from demandsheet.data.demand import Floats, Ints, Mask, code_key
+from demandsheet.data.demand import Floats, Ints, code_key
 from demandsheet.data.errors import InputError
 from demandsheet.data.progress import report
+from demandsheet.risk.calibration import Calibration
 from demandsheet.risk.features import Features
 from demandsheet.risk.learners import Committee, Part
 from demandsheet.risk.options import RiskOptions
@@ -28,7 +27,7 @@ FEWEST_TO_FIT = 10  # of each outcome; SMOTE needs five neighbours in the 65% th
 class RiskModel:
     features: Features
     committees: list[Committee]  # one for each fold fitted, which it did not see
-    calibration: Floats  # slope and intercept × learner, on the log odds
+    calibrations: list[Calibration]  # one for each learner
     folds: Ints  # of each past record
     held_out: Floats  # each past record's probability by trees that did not see it; NaN in a fold not fitted
     workers: int | None
@@ -45,16 +44,16 @@ class RiskModel:
         committees, parts = zip(*_on_threads(fit, range(fitted_folds), workers, "Learning from outcomes"), strict=True)
         rows = np.concatenate([np.flatnonzero(folds == fold) for fold in range(fitted_folds)])
         log_odds = np.concatenate(parts)
-        calibration = np.transpose([_platt(column, outcome[rows]) for column in log_odds.T])
+        calibrations = [Calibration.fit(column, outcome[rows]) for column in log_odds.T]
         held_out = np.full(len(history), np.nan)
-        held_out[rows] = _calibrated(log_odds, calibration)
-        return cls(features, list(committees), calibration, folds, held_out, workers)
+        held_out[rows] = _calibrated(log_odds, calibrations)
+        return cls(features, list(committees), calibrations, folds, held_out, workers)
 
     def probability(self, records: Records, folds: slice = slice(None)) -> Floats:
         """The mean over the committees of `folds`."""
         matrix = self.features.matrix(records)
         parts = _on_threads(lambda each: each.log_odds(matrix), self.committees[folds], self.workers, "Judging items")
-        return np.mean([_calibrated(part, self.calibration) for part in parts], axis=0)
+        return np.mean([_calibrated(part, self.calibrations) for part in parts], axis=0)
 
 
 def assign_folds(history: Records) -> Ints:
@@ -72,16 +71,8 @@ def assign_folds(history: Records) -> Ints:
     raise InputError("The history has too few records of one outcome. Add more past records.", history.place)
 
 
-def _platt(log_odds: Floats, outcome: Mask) -> tuple[float, float]:
-    """Back to the real rate of backorders. Where the trees found nothing, every record gets that rate."""
-    line = LogisticRegression().fit(log_odds[:, None], outcome)
-    if line.coef_[0, 0] <= 0:
-        return 0.0, float(np.log(outcome.sum() / (~outcome).sum()))
-    return line.coef_[0, 0], line.intercept_[0]
-
-
-def _calibrated(log_odds: Floats, calibration: Floats) -> Floats:
-    return expit(log_odds * calibration[0] + calibration[1]).mean(axis=1)
+def _calibrated(log_odds: Floats, calibrations: list[Calibration]) -> Floats:
+    return np.mean([each.apply(column) for each, column in zip(calibrations, log_odds.T, strict=True)], axis=0)
 
 
 def _on_threads(work: Callable[[Any], Any], tasks: Sequence[Any], workers: int | None, stage: str) -> list[Any]:

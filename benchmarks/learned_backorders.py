@@ -1,0 +1,69 @@
+"""Learn from the public backorder history, and score on the later file.
+
+    python benchmarks/learned_backorders.py --data ../shared [--all]
+
+The default is timed as the command itself. `--all` adds the other learners, inputs and kinds of balancing.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import pandas as pd
+from sklearn.metrics import average_precision_score, roc_auc_score
+
+VARIANTS = [
+    *(f"--learner {learner} --inputs {inputs}" for learner in ("forest", "boosting") for inputs in ("raw", "ranged")),
+    *(
+        f"--learner boosting --balance {balance}"
+        for balance in ("undersample", "none", "weights", "oversample", "smote")
+    ),
+    *(
+        f"--preset paper --learner {learner} --inputs {inputs}"
+        for learner in ("forest", "boosting")
+        for inputs in ("raw", "ranged")
+    ),
+]
+
+
+def run(flags: str, items: Path, history: Path, outcome: pd.Series) -> str:
+    result = items.with_name("result.csv")
+    command = [sys.executable, "-m", "demandsheet", "backorders", items, "--history", history, "-o", result]
+    started = time.perf_counter()
+    with subprocess.Popen([*command, *flags.split()], stderr=subprocess.PIPE, text=True) as process:
+        messages = process.stderr.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - started
+    if status:
+        raise SystemExit(messages)
+    table = pd.read_csv(result)
+    probability, flagged = table["probability"], table["flag"]
+    scores = (roc_auc_score(outcome, probability), average_precision_score(outcome, probability))
+    shares = (outcome[flagged].mean(), flagged[outcome].mean(), probability.mean())
+    gigabytes = usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
+    cells = [f"`{flags}`" if flags else "default", *(f"{x:.3f}" for x in scores), *(f"{x:.2%}" for x in shares)]
+    return f"| {' | '.join(cells)} | {seconds:.0f} | {usage.ru_utime + usage.ru_stime:.0f} | {gigabytes:.2f} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--data", type=Path, required=True, help="the folder that holds data/")
+    parser.add_argument("--all", action="store_true")
+    arguments = parser.parse_args()
+    later = pd.read_csv(arguments.data / "data/backorders_later.csv.gz", dtype=str)
+    outcome = later.pop("went_on_backorder") == "Yes"
+    print(f"{len(later):,} later records, of which {outcome.mean():.2%} went on backorder.\n")
+    print("| model | ROC-AUC | PR-AUC | precision | recall | mean probability | seconds | CPU seconds | GB |")
+    print("|---|---|---|---|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        later.to_csv(items := Path(folder, "items.csv"), index=False)
+        for flags in ["", *(VARIANTS if arguments.all else [])]:
+            print(run(flags, items, arguments.data / "data/backorders_history.csv.gz", outcome), flush=True)
+
+
+if __name__ == "__main__":
+    main()
