@@ -1,0 +1,141 @@
+"""Where xlwings leaves Windows and macOS different: exact values, local formats, and many cells in one call."""
+
+import re
+import sys
+from collections.abc import Callable
+from decimal import Decimal
+from functools import cached_property
+
+import numpy as np
+import xlwings as xw
+from xlwings.constants import ApplicationInternational, CellType
+
+from demandsheet.data.demand import Mask
+from demandsheet.data.grid import CellError
+from demandsheet.excel.cells import Rows, as_rows, from_excel
+
+ON_MAC = sys.platform == "darwin"
+
+
+class Windows:
+    CELLS_PER_WRITE = 5_000_000  # what a 32-bit Excel can still take at once
+
+    def __init__(self, app: xw.App) -> None:
+        self.app = app
+
+    def values(self, block: xw.Range) -> Rows:
+        rows = from_excel(block.options("raw").value)
+        if any(Decimal in set(map(type, row)) for row in rows):  # currency cells, rounded to four decimals
+            for row, exact in zip(rows, as_rows(block.api.Value2), strict=True):
+                row[:] = [full if isinstance(cell, Decimal) else cell for cell, full in zip(row, exact, strict=True)]
+        return rows
+
+    def write(self, block: xw.Range, rows: Rows) -> None:
+        """Past xlwings' converters, which would take a hundred calls to find the range again."""
+        step = max(self.CELLS_PER_WRITE // len(rows[0]), 1)
+        for top in range(0, len(rows), step):
+            (block if len(rows) <= step else block[top : top + step, :]).raw_value = rows[top : top + step]
+
+    def formulas(self, block: xw.Range) -> Rows | None:
+        """Each cell as it was typed, or None where none has a formula."""
+        return None if block.api.HasFormula is False else as_rows(getattr(block.api, self._formula_property(block)))
+
+    def write_formulas(self, block: xw.Range, rows: Rows) -> None:
+        setattr(block.api, self._formula_property(block), rows)
+
+    def _formula_property(self, block: xw.Range) -> str:
+        """Formula would stop a dynamic array from spilling, and Excel 2019 and older have no Formula2."""
+        try:
+            block.api.Item(1).Formula2  # noqa: B018
+        except Exception:
+            return "Formula"
+        return "Formula2"
+
+    def filled_cells(self, block: xw.Range) -> int:
+        return int(self.app.api.WorksheetFunction.CountA(block.api))
+
+    def is_one_area(self, block: xw.Range) -> bool:
+        return bool(block.api.Areas.Count == 1)
+
+    def is_protected(self, sheet: xw.Sheet) -> bool:
+        return bool(sheet.api.ProtectContents)
+
+    def may_be_filtered(self, table: xw.main.Table) -> bool:
+        return bool(table.show_autofilter and table.api.AutoFilter.FilterMode)
+
+    def set_number_format(self, block: xw.Range, number_format: str) -> None:
+        """Over COM, Excel reads a format in the user's language: 0.0 is 0,0 and yyyy is JJJJ in Germany."""
+        block.api.NumberFormatLocal = re.sub(r"General|[.,ymd]", lambda code: self._codes[code[0]], number_format)
+
+    @cached_property
+    def _codes(self) -> dict[str, str]:
+        local, index = self.app.api.International, ApplicationInternational
+        positions = {
+            "General": index.xlGeneralFormatName,
+            ".": index.xlDecimalSeparator,
+            ",": index.xlThousandsSeparator,
+            "y": index.xlYearCode,
+            "m": index.xlMonthCode,
+            "d": index.xlDayCode,
+        }
+        return {code: local[position - 1] for code, position in positions.items()}
+
+    def for_marked(self, body: xw.Range, cells: np.ndarray, marked: Mask, action: Callable[[xw.Range], None]) -> None:
+        """Act on scattered numbers as one range. For a moment each is a formula for itself, which Excel can find."""
+        tagged = cells.copy()
+        tagged[marked] = [f"={number!r}" for number in cells[marked]]
+        body.api.Formula = tagged.tolist()
+        try:
+            action(xw.Range(impl=type(body.impl)(body.api.SpecialCells(CellType.xlCellTypeFormulas))))
+        finally:
+            self.write(body, cells.tolist())
+
+
+class Mac:
+    def __init__(self, app: xw.App) -> None:
+        self.app = app
+
+    def values(self, block: xw.Range) -> Rows:
+        rows = from_excel(block.options(ndim=2).value)
+        if any(None in row for row in rows):  # an error cell arrives as a blank, and only its text tells
+            for row, texts in zip(rows, as_rows(block.api.string_value.get()), strict=True):
+                pairs = zip(row, texts, strict=True)
+                row[:] = [CellError(text) if cell is None and text.startswith("#") else cell for cell, text in pairs]
+        return rows
+
+    def write(self, block: xw.Range, rows: Rows) -> None:
+        block.value = rows
+
+    def formulas(self, block: xw.Range) -> Rows | None:
+        return as_rows(block.formula2)
+
+    def write_formulas(self, block: xw.Range, rows: Rows) -> None:
+        block.formula2 = rows
+
+    def filled_cells(self, block: xw.Range) -> int:
+        return int(self.app.api.evaluate(name=f"COUNTA({block.get_address(external=True)})"))
+
+    def is_one_area(self, block: xw.Range) -> bool:
+        return not re.search("[,;]", self.app.api.selection.get_address())
+
+    def is_protected(self, sheet: xw.Sheet) -> bool:
+        return bool(sheet.api.protect_contents.get())
+
+    def may_be_filtered(self, table: xw.main.Table) -> bool:
+        return bool(table.show_autofilter)
+
+    def set_number_format(self, block: xw.Range, number_format: str) -> None:
+        block.number_format = number_format
+
+    def for_marked(self, body: xw.Range, cells: np.ndarray, marked: Mask, action: Callable[[xw.Range], None]) -> None:
+        """Act on each run of marked cells within a row."""
+        edges = np.argwhere(np.diff(marked, axis=1, prepend=False, append=False)).tolist()
+        for (row, first), (_, stop) in zip(edges[::2], edges[1::2], strict=True):
+            action(body[row, first:stop])
+
+
+Dialect = Windows | Mac
+
+
+def dialect_of(app: xw.App) -> Dialect:
+    return Mac(app) if ON_MAC else Windows(app)

@@ -1,0 +1,72 @@
+"""The buttons for a planning workbook. Each runs the use case of the command of the same name."""
+
+from pathlib import Path
+
+from demandsheet.api.workbooks import template
+from demandsheet.data.errors import InputError, Place
+from demandsheet.excel.book import LiveBook
+from demandsheet.excel.click import Click
+from demandsheet.planning.record import read_record
+from demandsheet.workbook.branches import merge_book, split_book
+from demandsheet.workbook.refresh import refresh_book, summarise
+
+
+def new_plan(click: Click) -> str:
+    path = click.new_file("Demand plan.xlsx")
+    template(path)
+    click.app.books.open(path).sheets["Sales"].activate()
+    return f"Paste your sales history on this sheet, then press Refresh.\n\nThe workbook is {path}."
+
+
+def refresh(click: Click) -> str:
+    message = _refreshed(click)
+    if click.book.book.sheets.active.name == "Sales":
+        click.book.sheet("Dashboard").activate()
+    return message
+
+
+def backorders(click: Click) -> str:
+    message = _refreshed(click)
+    click.book.sheet("Backorders").activate()
+    return message
+
+
+def split(click: Click) -> str:
+    folder = _branch_folder(_plan(click))
+    files = split_book(click.book, folder, click.findings)
+    return _with_warnings(click, f"Wrote {len(files):,} branch workbooks to {folder}.")
+
+
+def merge(click: Click) -> str:
+    """On macOS, where the add-in shows no file dialog, this takes the files in the folder that Split wrote."""
+    book = _plan(click)
+    files = click.files or sorted(_branch_folder(book).glob("[!~.]*.xlsx"))
+    if not files:
+        raise InputError(
+            "There are no workbooks here. Put the branches' files in it.", Place(str(_branch_folder(book)))
+        )
+    return _with_warnings(click, merge_book(book, files, click.findings).summary)
+
+
+def _plan(click: Click) -> LiveBook:
+    if not click.is_plan:
+        raise InputError(
+            "This is not a planning workbook. Start one with New plan, or use Forecast selection.",
+            Place(click.book.name),
+        )
+    return click.book
+
+
+def _refreshed(click: Click) -> str:
+    return _with_warnings(click, summarise(refresh_book(_plan(click), {}, click.findings)))
+
+
+def _with_warnings(click: Click, summary: str) -> str:
+    return f"{summary}\n\n{click.warnings('on the Checks sheet')}".strip()
+
+
+def _branch_folder(book: LiveBook) -> Path:
+    if book.path is None:
+        raise InputError("Save the workbook in a folder on this computer first.", Place(book.name))
+    record = read_record(book.read("Record"))  # a folder per cycle, so that last cycle's files are never in the way
+    return book.path.with_name(f"{book.path.stem} branches {record.snapshot.cycle if record else ''}".strip())
