@@ -24,7 +24,8 @@ TILE_FORMATS = (AMOUNT, AMOUNT, style.PERCENT, style.WHOLE, AMOUNT, AMOUNT)
 ROLE_COLOURS = (style.AMBER, style.TEAL, style.BLUE, style.GREY)
 DATE_AXIS = {"date_axis": True, "num_format": "d mmm yy", "label_position": "low", "major_tick_mark": "none"}
 UNITS_AXIS = {"num_format": "[>=1000]#,##0;General", "line": {"none": True}, "min": 0}
-LEGEND = {"position": "bottom", "font": {"size": 9, "color": style.GREY}}
+ONE_LINE = {"x": 0.03, "y": 0.92, "width": 0.96, "height": 0.07}
+LEGEND = {"position": "bottom", "font": {"size": 9, "color": style.GREY}, "layout": ONE_LINE}
 STEPS = (
     "Paste your sales history on the Sales sheet.",
     "Fill in Items if you have prices, stock and lead times.",
@@ -64,7 +65,7 @@ def matrix_chart(report: Report, title: str = "") -> Chart:
         return {"categories": share, "values": growth}
 
     for role, colour in zip(shape.PLOTTED_ROLES, ROLE_COLOURS, strict=True):
-        marker = {"type": "circle", "size": 6, "fill": {"color": colour}, "border": {"color": colour}}
+        marker = {"type": "circle", "size": 5, "fill": {"color": colour}, "border": {"color": colour}}
         chart.add_series({"name": str(role), "marker": marker, **points(role)})
     for first in 0, 2:
         line = {"color": style.GREY, "width": 0.75, "dash_type": "dash"}
@@ -75,8 +76,7 @@ def matrix_chart(report: Report, title: str = "") -> Chart:
         name = "=" + shape.reference("Named item", row)
         chart.add_series({"name": name, "marker": {"type": "none"}, "data_labels": label, **points("Named", row, 1)})
     unlisted = list(range(len(ROLE_COLOURS), len(chart.series)))
-    one_line = {"x": 0.03, "y": 0.92, "width": 0.96, "height": 0.07}
-    chart.set_legend(LEGEND | {"delete_series": unlisted, "layout": one_line})
+    chart.set_legend(LEGEND | {"delete_series": unlisted})
     return chart
 
 
@@ -107,6 +107,7 @@ def _item_chart(report: Report) -> Chart:
     lines.add_series(_line("Without events", "Date", "Usual", style.GREY, 1, "round_dot"))
     _add_demand_lines(lines, "Sales", "Forecast", "Plan")
     chart.combine(lines)
+    chart.set_plotarea({"layout": {"x": 0.08, "y": 0.04, "width": 0.89, "height": 0.78}})
     chart.set_legend(LEGEND | {"delete_series": [0]})
     return chart
 

@@ -70,6 +70,15 @@ def test_every_chart_keeps_a_copy_of_its_cells(planned):
     assert compared > 1_000
 
 
+def test_the_band_stays_on_the_date_axis_after_openpyxl(workbook):
+    demandsheet.refresh(picked(workbook, "123"))
+    (chart,) = (etree.fromstring(xml) for xml in parts(workbook).values() if b"areaChart" in xml)
+    band, lines = (
+        [axis.get("val") for axis in chart.iterfind(f".//{{*}}{kind}Chart/{{*}}axId")] for kind in ("area", "line")
+    )
+    assert band == lines == [axis[0].get("val") for axis in chart.iter("{*}dateAx", "{*}valAx", "{*}catAx")]
+
+
 @pytest.fixture(scope="module")
 def recalculated(planned, tmp_path_factory):
     """Our workbooks by name, each with LibreOffice's copy of it."""

@@ -25,6 +25,7 @@ from demandsheet.workbook.formulas import changed_headings
 from demandsheet.workbook.sheets import DASHBOARD, HIDDEN, VIEW, header_fill
 from demandsheet.workbook.xlsx import saved_values
 from demandsheet.workbook.xlsx.cells import Speller
+from demandsheet.workbook.xlsx.charts import ChartCaches
 from demandsheet.workbook.xlsx.package import MAIN, RELATION_ID, Package, pack
 from demandsheet.workbook.xlsx.stored import StoredSheet
 from demandsheet.workbook.xlsx.stylesheet import Stylesheet
@@ -193,7 +194,7 @@ class FileBook:
             return rows[cell.row][cell.column] if cell.row < len(rows) and cell.column < len(rows[0]) else None
 
         self.put(DASHBOARD, saved_values.mirrored(self.formulas(DASHBOARD), VIEW, value_at))
-        caches = saved_values.ChartCaches(VIEW, value_at, self._speller)
+        caches = ChartCaches(VIEW, value_at, self._speller)
         for part in self._chart_parts:
             chart = self._package.tree(part)
             if caches.update(chart):

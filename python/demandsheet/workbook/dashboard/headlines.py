@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from demandsheet.data.demand import Demand, Floats, code_key
-from demandsheet.data.wording import counted
+from demandsheet.data.wording import amount, counted
 from demandsheet.inventory.flags import Flag
 from demandsheet.planning.plan import Plan
 from demandsheet.workbook.dashboard.view import LEFT_LIST, LISTED, RIGHT_LIST, View
@@ -36,7 +36,7 @@ def item_figures(plan: Plan) -> pd.DataFrame:
         "Margin": units * (items["Price"] - items["Cost"]),
         "Role": plan.portfolio.roles,
         "Peak": plan.outlook.forecast.calendar.dates[plan.quantities.argmax(axis=1)],
-        "Recent units": sold.quantity[:, -round(sold.calendar.per_year) :].sum(axis=1),
+        "Units tested": np.nansum(plan.outlook.forecast.backtest.actuals, axis=(1, 2)),
     }
     report = plan.outlook.forecast.report[["Model", "Demand class", "WMAPE"]].reset_index(drop=True)
     backorders = plan.backorders.table.drop(columns=["Item", "Branch"], errors="ignore").reset_index(drop=True)
@@ -117,7 +117,7 @@ def _revenue(figures: pd.DataFrame) -> Tile:
 
 def _error(figures: pd.DataFrame, period: str) -> Tile:
     errors: Floats = figures["WMAPE"].to_numpy(float)
-    weights = np.where(np.isfinite(errors), figures["Recent units"], 0)
+    weights = np.where(np.isfinite(errors), figures["Units tested"], 0)
     if not weights.any():
         return Tile("Forecast error", UNKNOWN, "too little history to measure")
     mean = np.average(np.where(weights > 0, errors, 0), weights=weights)
@@ -140,13 +140,13 @@ def _stock_tiles(figures: pd.DataFrame) -> list[Tile]:
         ]
     if not counted_stock.any():
         return [*shortages, Tile("Excess stock", UNKNOWN, needs)]
-    return [*shortages, _money("Excess stock", excess["Excess value"], excess["Excess units"], "too many")]
+    return [*shortages, _money("Excess stock", excess["Excess value"], excess["Excess units"], "in excess")]
 
 
 def _money(label: str, money: pd.Series, units: pd.Series, state: str) -> Tile:
-    note = f"{counted(round(units.sum()), 'unit')} {state}"
     if len(money) and money.isna().all():
-        return Tile(label, UNKNOWN, f"{note}; no prices")
+        return Tile(f"Units {state}", float(units.sum()), "no prices on Items")
+    note = f"{amount(units.sum())} units {state}"
     return Tile(label, float(money.sum()), note + ("; some unpriced" if money.isna().any() else ""))
 
 
