@@ -38,7 +38,7 @@ PANELS = {
 }
 COVERS = (0, 0.25, 0.5, 1, 1.5, 2, 3)  # the stocks tried, in lead times of the moving average's demand
 SERVICE_LEVELS = (0.9, 0.95)
-SWEEP = special.ndtr(np.linspace(-0.25, 3.5, 16))
+SWEEP = special.ndtr(np.linspace(-0.25, 3.5, 31))
 FEWEST_IN_BAND = 30
 
 

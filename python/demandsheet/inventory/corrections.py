@@ -11,7 +11,7 @@ from scipy import special
 from demandsheet.data.demand import Floats, Mask
 from demandsheet.inventory.span import SpanDemand, Spans
 
-STIFFNESS = 15.0  # how firmly the effects are held to their defaults, which is all that a few items have to go by
+STIFFNESS = 30.0  # how firmly the effects are held to their defaults, which is all that a few items have to go by
 CORRELATED_ERRORS = 0.2  # by default, variance grows with the span to the power of 1 and this
 
 
