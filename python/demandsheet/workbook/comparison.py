@@ -11,6 +11,7 @@ from demandsheet.data.demand import Floats
 from demandsheet.data.findings import Findings
 from demandsheet.planning.compare import Comparison
 from demandsheet.workbook import style
+from demandsheet.workbook.refresh import checks_table
 from demandsheet.workbook.report import Placed, Report, writing_report
 from demandsheet.workbook.style import Look
 
@@ -36,8 +37,7 @@ def write_comparison(comparison: Comparison, findings: Findings, path: Path) -> 
             report.sheet("Deployment").activate()
             deployed = report.table("Deployed", _deployed(picks, lines, dates))
             _add_deployment(report, listed, deployed, lines, _best_seller(comparison))
-        checks = [(found.sheet, found.cell, found.finding, found.action) for found in findings]
-        report.table("Checks", pd.DataFrame(checks, columns=["Sheet", "Cell", "Finding", "Action"]))
+        report.table("Checks", checks_table(findings))
 
 
 def _picks(comparison: Comparison) -> pd.DataFrame:
