@@ -54,6 +54,20 @@ def test_an_override_nearer_the_sales_helped(desk):
     assert desk.table("Tracking")["Overrides helped"].tolist() == ["yes", "yes"]
 
 
+def test_a_listed_stock_out_is_not_held_against_the_forecast(desk):
+    desk.sheets["Events"] = [
+        ["Item", "Branch", "From", "To", "Kind"],
+        ["A", "North", JANUARY, "2026-01-31", "stock-out"],
+    ]
+    desk.sell(JANUARY, LEVELS | {("A", "North"): 3}).refresh()
+    assert desk.table("Tracking").loc[0, ["Compared", "Forecast WMAPE"]].tolist() == [5, 0]
+
+
+def test_a_change_of_horizon_is_no_change_of_the_plan(desk):
+    desk.sell(JANUARY).refresh(horizon=2).sell(FEBRUARY).refresh(horizon=6)
+    assert desk.table("Changes").empty
+
+
 def test_cycles_of_another_period_are_kept_but_not_scored(desk):
     desk.sell(JANUARY).sell(FEBRUARY).sell(MARCH).refresh(period="quarter")
     assert set(desk.table("Archive")["Period"]) == {"month"}

@@ -161,6 +161,23 @@ def test_rounding_by_another_program_is_not_typing(fractions, saved):
     assert fractions.type("A", MARCH, 5).refresh().overrides() == [("A", "North", MARCH, 5)]
 
 
+def test_sorting_only_the_codes_stops_the_refresh_but_a_copied_row_is_typing(fractions):
+    one, other = fractions.row("A"), fractions.row("B")
+    one[0], other[0] = "B", "A"
+    with pytest.raises(InputError, match="only some columns had been sorted"):
+        fractions.refresh()
+    one[5:] = other[5:]
+    assert len(fractions.refresh().overrides()) == 3
+
+
+def test_typing_on_the_forecast_sheet_is_pointed_out(desk):
+    row = desk.sheets["Forecast"][3]
+    row[desk.sheets["Forecast"][0].index("Plan")] = 77
+    assert f"{row[0]} in {row[1]} on {MARCH} (77)" in desk.refresh().told("Forecast sheet").finding
+    assert desk.overrides() == []
+    assert not desk.refresh().warnings()
+
+
 def test_rounding_by_hand_is_typing(fractions):
     assert fractions.type("A", MARCH, 100).refresh().overrides() == [("A", "North", MARCH, 100)]
 

@@ -36,10 +36,12 @@ class Archive:
 
     def snapshots(self) -> list[Snapshot]:
         """Oldest first."""
-        lags = _lags(max((int(heading.split()[1]) for heading in self.table.columns[len(COLUMNS) :]), default=0))
-        cycles = self.table.groupby(["Cycle", "Period"])
-        snapshots = (_snapshot(rows, Calendar(period, start, len(lags)), lags) for (start, period), rows in cycles)
-        return list(snapshots) if lags else []
+        snapshots = []
+        for (start, period), rows in self.table.groupby(["Cycle", "Period"]):
+            filled = rows.iloc[:, len(COLUMNS) :].dropna(axis=1, how="all")
+            if horizon := max((int(heading.removeprefix("Lag ")) for heading in filled), default=0):
+                snapshots.append(_snapshot(rows, Calendar(period, start, horizon)))
+        return snapshots
 
     def freeze(self, last: Snapshot) -> "Archive":
         """With `last` added. Where that cycle was reopened, or a refresh is being repeated, it replaces itself."""
@@ -67,8 +69,9 @@ def _lags(count: int) -> list[str]:
     return [f"Lag {lag}" for lag in range(1, count + 1)]
 
 
-def _snapshot(rows: pd.DataFrame, calendar: Calendar, lags: list[str]) -> Snapshot:
-    keys, numbers = row_keys(rows["Item"], rows["Branch"]), rows.reindex(columns=lags).to_numpy(float)
+def _snapshot(rows: pd.DataFrame, calendar: Calendar) -> Snapshot:
+    keys = row_keys(rows["Item"], rows["Branch"])
+    numbers = rows.reindex(columns=_lags(calendar.length)).to_numpy(float)
     measures = {measure: (rows["Measure"] == measure).to_numpy() for measure in ("Plan", "Forecast", "Corrected")}
     planned = measures["Plan"]
     plan, forecast, corrected = (pick(numbers[has], positions(keys[planned], keys[has])) for has in measures.values())

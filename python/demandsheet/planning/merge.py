@@ -18,7 +18,7 @@ from demandsheet.planning.override_sheet import OverrideSheet, cell_keys
 from demandsheet.planning.overrides import apply_overrides, describe
 from demandsheet.planning.record import NOTES, Record, read_record
 from demandsheet.planning.snapshot import differs, label, pick, positions, row_keys
-from demandsheet.planning.typed import read_typed
+from demandsheet.planning.typed import read_typed, warn_of_typing_on_forecast
 from demandsheet.planning.wide import period_headings
 from demandsheet.planning.work import Sheets, Work
 
@@ -62,6 +62,7 @@ def read_returned(
     _check_origin(record, office, Place(name), late)
     own = Findings()
     typed = read_typed(sheets("Plan"), record, own)
+    warn_of_typing_on_forecast(sheets("Forecast"), record, own)
     if (foreign := code_keys(typed.found["Branch"]) != code_keys([record.branch])).any():
         other = label(*typed.found.loc[foreign, ["Item", "Branch"]].iloc[0])
         problem = f"The file of branch {record.branch} has a row for {other}. Delete it, or correct its Branch."

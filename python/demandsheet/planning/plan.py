@@ -25,6 +25,7 @@ from demandsheet.planning.plan_tables import accuracy_table, period_table, place
 from demandsheet.planning.record import Record, record_table
 from demandsheet.planning.snapshot import DECIMALS, Snapshot
 from demandsheet.planning.tracking import changes_table, tracking_table
+from demandsheet.planning.typed import warn_of_typing_on_forecast
 from demandsheet.planning.work import Sheets, Work, gather_work
 from demandsheet.portfolio import Portfolio, place_items
 
@@ -72,6 +73,7 @@ def make_plan(sheets: Sheets, settings: Settings, findings: Findings, returned: 
     work = gather_work(sheets, settings, findings)
     if work.record is not None:
         work.record.refuse_branch_file(_place(sheets("Record")))
+        warn_of_typing_on_forecast(sheets("Forecast"), work.record, findings)
     receipts = tuple(merge_returned(work, file, findings) for file in returned)
     archive = Archive.read(sheets("Archive"))
     items, orders, events, budget = (
@@ -116,7 +118,7 @@ def make_plan(sheets: Sheets, settings: Settings, findings: Findings, returned: 
         told = f"A new cycle has begun, that of {snapshot.cycle}."
         findings.add(told, f"The forecast and the plan of {work.last.cycle} were frozen.", sheet="Archive")
     earlier = [past for past in archive.snapshots() if past.calendar.start < snapshot.calendar.start]
-    tables["Tracking"] = tracking_table(earlier, sold)
+    tables["Tracking"] = tracking_table(earlier, outlook)
     tables["Changes"] = changes_table(earlier[-1] if earlier else None, snapshot, sold, price)
     return Plan(tables, settings, outlook, record, overridden, backorders, portfolio, work.found, retired, receipts)
 

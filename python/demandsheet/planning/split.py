@@ -14,12 +14,9 @@ from demandsheet.planning.backorders import Backorders
 from demandsheet.planning.finance import Months, summary_table
 from demandsheet.planning.forecast import Outlook
 from demandsheet.planning.plan import Plan
-from demandsheet.planning.plan_tables import accuracy_table, period_table
+from demandsheet.planning.plan_tables import period_table
 from demandsheet.planning.record import Record, record_table
 from demandsheet.portfolio import place_items
-
-# Of Items, these may name what only other branches sell, or hold the whole company's figures.
-HEAD_OFFICE_ONLY = ["Replaces", "Similar to", "Competitor sales"]
 
 
 @dataclass(frozen=True)
@@ -35,7 +32,7 @@ def branches_of(plan: Plan) -> list[Branch]:
 
 
 def branch_plan(plan: Plan, branch: Branch, findings: Findings) -> Plan:
-    """Head office's numbers, not forecast again. The tables include the branch's own Sales and Items."""
+    """Head office's numbers, not forecast again."""
     rows, settings = branch.rows, plan.settings
     outlook, snapshot = _part(plan.outlook, rows), plan.record.snapshot.take(rows)
     shown = plan.record.shown.iloc[rows].reset_index(drop=True)
@@ -54,8 +51,6 @@ def branch_plan(plan: Plan, branch: Branch, findings: Findings) -> Plan:
         "Plan": shown,
         "Forecast": period_table(outlook, snapshot),
         "Backorders": backorders.table,
-        "Accuracy": accuracy_table(outlook),
-        "Portfolio": portfolio.table,
         "Summary": summary.assign(Branch=branch.name),
         "Record": record_table(record),
     }
@@ -79,6 +74,6 @@ def _part(outlook: Outlook, rows: Ints) -> Outlook:
         backtest=Backtest(whole.backtest.origins, whole.backtest.forecasts[rows], whole.backtest.actuals[rows]),
         report=whole.report.iloc[rows].reset_index(drop=True),
     )
-    items = outlook.items.iloc[rows].reset_index(drop=True)
-    items[HEAD_OFFICE_ONLY] = items[HEAD_OFFICE_ONLY].iloc[:0].reindex(items.index)
+    # A competitor's sales may be the whole market's, against which one branch's share means nothing.
+    items = outlook.items.iloc[rows].reset_index(drop=True).assign(**{"Competitor sales": np.nan})
     return Outlook(forecast, items, outlook.sold.take(rows))

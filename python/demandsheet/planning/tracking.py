@@ -5,6 +5,7 @@ import pandas as pd
 
 from demandsheet.data.demand import Demand, Floats, Ints, Reading
 from demandsheet.evaluation.metrics import bias, ratio, wmape
+from demandsheet.planning.forecast import Outlook
 from demandsheet.planning.snapshot import Snapshot, differs, pick, positions
 
 TRACKING = (
@@ -30,10 +31,11 @@ def _steps_on(past: Snapshot, demand: Demand) -> Ints:
     return steps if same else np.full(len(steps), -1)
 
 
-def tracking_table(archived: list[Snapshot], sold: Demand) -> pd.DataFrame:
+def tracking_table(archived: list[Snapshot], outlook: Outlook) -> pd.DataFrame:
     """A row for all lags together, then one per lag. Lag 1 is a cycle's first period."""
-    # What was sold in a stock-out, or is not known, says nothing about the forecast of demand.
-    known = np.where(sold.reading <= Reading.ABSENT, sold.quantity, np.nan)
+    # What was sold in a stock-out or with a one-off, or is not known, says nothing about the forecast of demand.
+    sold = outlook.sold
+    known = np.where(np.maximum(sold.reading, outlook.forecast.demand.reading) <= Reading.ABSENT, sold.quantity, np.nan)
     by_lag: dict[int, list[Floats]] = {}
     for past in archived:
         rows, steps = positions(past.keys, sold.keys), _steps_on(past, sold)

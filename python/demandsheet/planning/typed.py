@@ -7,10 +7,11 @@ import pandas as pd
 
 from demandsheet.data.demand import Floats, Mask, code_key
 from demandsheet.data.errors import InputError
-from demandsheet.data.findings import Findings
+from demandsheet.data.findings import Findings, some
 from demandsheet.data.grid import Grid, cell_text
+from demandsheet.data.wording import amount
 from demandsheet.planning.record import NOTES, RESTORE, Record
-from demandsheet.planning.snapshot import differs, label, positions, row_keys
+from demandsheet.planning.snapshot import DECIMALS, differs, label, positions, row_keys
 from demandsheet.planning.wide import Wide, period_headings, plain_numbers
 
 PLAN_COLUMNS = ("Item", "Branch", "Model", "Correction", "Note")
@@ -46,8 +47,9 @@ def read_typed(grid: Grid | None, record: Record | None, findings: Findings) -> 
     changed = np.isfinite(numbers)
     for version in written:
         changed &= differs(numbers, version[dates].to_numpy(float))
-    _check_computed_columns(wide, found, written)
     recorded = written[0][dates].to_numpy(float)
+    _check_slipped_rows(wide, numbers, recorded, changed.any(axis=1))
+    _check_computed_columns(wide, found, written)
     changed &= ~_rounded_by_a_program(numbers, recorded, changed, findings)
     if (cleared := np.isnan(numbers) & np.isfinite(recorded)).any():
         findings.add(
@@ -64,6 +66,27 @@ def read_typed(grid: Grid | None, record: Record | None, findings: Findings) -> 
     cells = cells.assign(Date=_days(wide)[steps], Quantity=numbers[rows, steps], Period=period)
     noted = np.all([found["Note"] != version["Note"].fillna("") for version in written], axis=0)
     return Typed(cells, found.loc[noted, list(NOTES)], found.assign(Value=period))
+
+
+def warn_of_typing_on_forecast(grid: Grid | None, record: Record, findings: Findings) -> None:
+    """The Forecast sheet has a column named Plan too, but it only reports."""
+    if grid is None or not grid.height or not {"Item", "Branch", "Date", "Plan"} <= set(grid.take([0]).texts()[0]):
+        return
+    wide, written = Wide.read(grid, ("Item", "Branch", "Date", "Plan")), record.snapshot
+    cells = wide.texts("Item", "Branch", "Date").assign(Period=written.calendar.period)
+    cells["Date"] = pd.to_datetime(cells["Date"], format="%Y-%m-%d", errors="coerce")
+    shown = plain_numbers(wide.column("Plan"))[:, 0]
+    # More than rounding explains.
+    if len(rows := np.flatnonzero(np.abs(shown - written.locate(cells).of(written.plan)) > 0.5)):
+        listed = (f"{label(cell.Item, cell.Branch)} on {cell.Date:%Y-%m-%d}" for cell in cells.iloc[rows].itertuples())
+        values = (f"{name} ({amount(number)})" for name, number in zip(listed, shown[rows], strict=True))
+        findings.add(
+            f"Numbers under Plan on the Forecast sheet were changed: {some(values, len(rows))}.",
+            "They do not count there. Type them on the Plan sheet.",
+            sheet="Forecast",
+            cell=wide.column("Plan").address(rows[0], 0),
+            warning=True,
+        )
 
 
 def _table_rows(wide: Wide, record: Record | None) -> Wide:
@@ -125,6 +148,19 @@ def _check_repeats(wide: Wide, found: pd.DataFrame) -> None:
             f"{label(*found.loc[row, ['Item', 'Branch']])} has two rows that differ: this one, and the one at"
             f" {items.address(first[row], 0)}. Keep one of them.",
             items.place(row),
+        )
+
+
+def _check_slipped_rows(wide: Wide, numbers: Floats, recorded: Floats, changed: Mask) -> None:
+    """Sorting only some columns gives rows one another's numbers, to decimals that nobody types."""
+    rows = np.flatnonzero(changed)
+    before = {row.tobytes() for row in recorded[rows].round(DECIMALS)}
+    computed = rows[differs(numbers[rows], numbers[rows].round(2)).any(axis=1)]
+    if len(slipped := [row for row in computed.tolist() if numbers[row].round(DECIMALS).tobytes() in before]) > 1:
+        raise InputError(
+            f"This row and others ({len(slipped) - 1:,}) have one another's numbers, as if only some columns had been"
+            " sorted or shifted. Undo that, or clear those rows' numbers and type your own changes again.",
+            wide.column("Item").place(slipped[0]),
         )
 
 

@@ -20,6 +20,8 @@ from demandsheet.workbook.file import TEMPLATE, check_writable, editing
 from demandsheet.workbook.file_names import file_stems
 from demandsheet.workbook.refresh import book_settings, refresh_book, write_plan
 
+BRANCH_SHEETS = ("Plan", "Dashboard", "Backorders", "Forecast", "Summary", "Checks", "Sales", "Overrides")
+
 
 @dataclass(frozen=True)
 class Merged:
@@ -41,7 +43,8 @@ def split_book(book: Book, folder: Path, findings: Findings, force: bool = False
         )
     if folder.exists() and not folder.is_dir():
         raise InputError("This is a file. Give a folder for the branch files.", Place(str(folder)))
-    plan = make_plan(book.read, settings, Findings())  # Checks has these findings already
+    # The findings are on Checks already, and these sheets are long to read and give a branch nothing.
+    plan = make_plan(lambda sheet: None if sheet in ("Archive", "Forecast") else book.read(sheet), settings, Findings())
     _check_fresh(plan, written, book, findings)
 
     branches = branches_of(plan)
@@ -149,7 +152,7 @@ def _write_branch(plan: Plan, branch: Branch, path: Path) -> None:
     with editing(path, TEMPLATE) as book:
         write_plan(book, part, part.settings, findings)
         book.fill("Sales", history_table(part.outlook), book.extent("Sales"))
-        book.fill("Items", part.outlook.items, book.extent("Items"))
+        book.show_only(*BRANCH_SHEETS)
 
 
 def _without_rivals(returned: list[Returned], refused: list[InputError]) -> list[Returned]:
