@@ -186,10 +186,10 @@ def test_a_refused_file_does_not_stop_the_others(office, capsys):
     type_over(branch_file(office, "South"), {("GA-101", "South", MONTHS[1]): 5})
     branch_file(office, "West").write_bytes(b"cut short")
     branch_file(office, "~$South").write_bytes(b"Excel's lock")
-    assert run("branches", "merge", office, office.parent / "branches") == 2
+    assert run("branches", "merge", office, office.parent / "branches", "absent.xlsx") == 2
     said = capsys.readouterr().err
     assert "North.xlsx, sheet Plan, cell G2" in said
-    assert said.count("Not merged") == 2
+    assert said.count("Not merged") == 3
     assert plan_cells(office)["GA-101", "South", MONTHS[1]] == 5
 
 

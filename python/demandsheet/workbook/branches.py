@@ -80,6 +80,8 @@ def merge_book(
             returned.append(replace(file, overrule=overrule))
         except InputError as fault:
             refused.append(InputError(fault.problem, replace(fault.place, source=str(path))))
+        except OSError as fault:
+            refused.append(InputError(f"It cannot be opened: {fault.strerror}. Check its name.", Place(str(path))))
     returned = _without_rivals(returned, refused)
     if not returned:
         others = "".join(f"\n{_refusal(fault)}" for fault in refused[1:])
