@@ -23,7 +23,7 @@
         <group id="branches" label="Branches">
           <button id="split" label="Split" keytip="S" size="large" imageMso="ExportExcel" onAction="DemandsheetRibbon"
                   supertip="Write one workbook per branch, in a folder beside this workbook."/>
-          <button id="merge" label="Merge" keytip="M" size="large" imageMso="Consolidate" onAction="DemandsheetRibbon"
+          <button id="merge" label="Merge" keytip="M" size="large" imageMso="ImportExcel" onAction="DemandsheetRibbon"
                   supertip="Take in the changes and notes from the workbooks that the branches sent back."/>
         </group>
         <group id="support" label="Support">

@@ -18,8 +18,8 @@ from demandsheet.workbook.report import Report
 from demandsheet.workbook.style import Look
 
 ITEMS = ["GA-101", "GA-104", "HE-101", "WO-101", "WO-105", "SP-103"]
-HISTORY, ONE_ITEM, ACTUAL, EARLIER = "Sales!A1:AK7", "Sales!B2:AK2", "Sales!AF2:AK7", "Sales!B2:AE7"
-LAST_YEAR = "Sales!T2:Y7"
+HISTORY, ONE_ITEM, ACTUAL, EARLIER = "Sales!A1:AK7", "Sales!B2:AK2", "Sales!AF2:AK4", "Sales!B2:AE4"
+LAST_YEAR = "Sales!T2:Y4"
 SAVED_DIGITS = 3
 
 
@@ -35,7 +35,7 @@ class Example(NamedTuple):
         return f"={self.function}({', '.join(self.arguments)})"
 
 
-SCORED = "The last six months, against the same months a year earlier as the forecast; a row per item."
+SCORED = "The last six months, against the same months a year earlier as the forecast; a row for each of three items."
 EXAMPLES = (
     Example("Forecast", "DS_FORECAST", (ONE_ITEM, "6"), "One item's numbers in, six numbers out."),
     Example("Forecast", "DS_FORECAST", (HISTORY, "6"), "With codes and dates in the range, the result has them too."),

@@ -8,7 +8,7 @@ from pyopenvba.apps.excel import ExcelApplication
 from pyopenvba.apps.excel._tables import ListObject
 from pyopenvba.exceptions import VBARuntimeError
 from pyopenvba.interpreter import VBAObject, member
-from pyopenvba.interpreter._objects import MemberSpec
+from pyopenvba.interpreter._objects import MemberSpec, setter
 from pyopenvba.interpreter._preprocess import strip_directives
 from pyopenvba.interpreter._values import VBAArray, VBAErrorValue, VBAInt
 from pyopenvba.vba import VBAModuleKind
@@ -36,6 +36,16 @@ class Shell(VBAObject):
     @member(kind="method")
     def ExpandEnvironmentStrings(self, text):
         return text
+
+
+class AutoCorrect(VBAObject):
+    @member
+    def AutoFillFormulasInLists(self):
+        return True
+
+    @setter("AutoFillFormulasInLists")
+    def _ignore(self, value):
+        pass
 
 
 class TableFilter(VBAObject):
@@ -111,6 +121,7 @@ class Emulator(ExcelApplication):
 
         members = [
             MemberSpec("Link", "property", lambda _: link),
+            MemberSpec("AutoCorrect", "property", lambda _: AutoCorrect()),
             MemberSpec("Hwnd", "property", lambda _: VBAInt(0, "Long")),
             MemberSpec("Caller", "property", lambda _: self.caller),
             MemberSpec("OperatingSystem", "property", lambda _: "pyOpenVBA"),

@@ -55,7 +55,8 @@ class Served:
     def _dynamic_(self, name, locale, flags, arguments):
         arguments, named = [to_vba(argument, _target) for argument in arguments], {}
         while len(arguments) > 1 and isinstance(arguments[-2], str) and arguments[-2].endswith(":="):
-            named[arguments.pop(-2)[:-2]] = arguments.pop()
+            *arguments, key, value = arguments
+            named[key.removesuffix(":=")] = value
         if name == "_NewEnum":
             return wrap(Enumerator(self.target), pythoncom.IID_IEnumVARIANT)
         if flags == pythoncom.DISPATCH_PROPERTYGET and not arguments and is_method(self.target, name):

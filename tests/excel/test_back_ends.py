@@ -160,7 +160,7 @@ def test_a_refresh_makes_as_many_calls_for_many_items_as_for_few(tmp_path, excel
         plan = refresh_book(LiveBook(excel.book), {}, Findings())
         assert plan.overridden.sum() == min(items, 7)
         counts.append(excel.calls.copy())
-    for call in ("Value", "Value=", "Formula=", "Formula2=", "SpecialCells"):
+    for call in ("Value", "Value=", "Formula2=", "SpecialCells"):
         assert counts[0][call] == counts[1][call] > 0
     # Neighbouring columns that look alike are formatted together, which depends a little on their numbers.
     assert abs(counts[0].total() - counts[1].total()) < 40

@@ -41,7 +41,12 @@ class Windows:
         return None if block.api.HasFormula is False else as_rows(getattr(block.api, self._formula_property(block)))
 
     def write_formulas(self, block: xw.Range, rows: Rows) -> None:
-        setattr(block.api, self._formula_property(block), rows)
+        corrections = self.app.api.AutoCorrect  # or a table would copy one formula down its whole column
+        before, corrections.AutoFillFormulasInLists = corrections.AutoFillFormulasInLists, False
+        try:
+            setattr(block.api, self._formula_property(block), rows)
+        finally:
+            corrections.AutoFillFormulasInLists = before
 
     def _formula_property(self, block: xw.Range) -> str:
         """Formula would stop a dynamic array from spilling, and Excel 2019 and older have no Formula2."""
@@ -84,7 +89,7 @@ class Windows:
         """Act on scattered numbers as one range. For a moment each is a formula for itself, which Excel can find."""
         tagged = cells.copy()
         tagged[marked] = [f"={number!r}" for number in cells[marked]]
-        body.api.Formula = tagged.tolist()
+        self.write_formulas(body, tagged.tolist())
         try:
             action(xw.Range(impl=type(body.impl)(body.api.SpecialCells(CellType.xlCellTypeFormulas))))
         finally:

@@ -76,7 +76,8 @@ def DS_BUCKET(
 ) -> Spill:
     """Sums dated sales per item and period, into a table that the other functions take.
 
-    A period with no record stays blank, and an unfinished last period is left out.
+    An unfinished last period is left out. A period with no record stays blank: to forecast order lines as the command
+    does, give DS_FORECAST the lines themselves.
     """
     history = History(sales, period=period)
     if not history.selection.dated:

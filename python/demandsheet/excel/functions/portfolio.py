@@ -28,7 +28,7 @@ def DS_RMS(
     period: Period = BLANK,
 ) -> Spill:
     """Relative market share: an item's sales in the last year over the best seller's."""
-    if not is_line(sales) or (is_given(competitor_sales) and competitor_sales.codes.size == 1 < sales.width):
+    if not is_line(sales):
         return _placed(History(sales, period=period), "RMS", categories, competitor_sales)
     findings = Findings()
     totals = numbers(sales, findings)
