@@ -155,10 +155,10 @@ def test_a_used_range_of_the_whole_grid(tmp_path, corner):
 def test_files_past_the_limits_are_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MAX_UNPACKED", 1 << 20)
     monkeypatch.setattr(limits, "MAX_ROWS", 1000)
-    monkeypatch.setattr(textfiles, "BLOCK", 1000)
+    monkeypatch.setattr(textfiles, "SMALL_FILE", 10_000)
     with zipfile.ZipFile(workbook(tmp_path / "a.xlsx", Data=ROWS), "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/padding.xml", " " * (1 << 20))
-    (tmp_path / "a.csv.gz").write_bytes(gzip.compress(b" " * (2 << 20)))
+    (tmp_path / "a.csv.gz").write_bytes(gzip.compress((b" " * 9999 + b"\n") * 200))
     text_file(tmp_path, as_text(ROWS * 120), "a.csv")
     pd.DataFrame({"item": range(1001)}).to_parquet(tmp_path / "a.parquet")
     for name, message in {"a.xlsx": "unpacks", "a.csv.gz": "unpacks", "a.csv": "rows", "a.parquet": "rows"}.items():

@@ -60,6 +60,16 @@ LAYOUTS = {
         ["Date", "A", "B", "Total", "Year"],
         *([*row, 2024] for row in zip(MONTHS, A, B, BOTH, strict=True)),
     ],
+    "items across with sums": [
+        ["Date", "A", "B", "Total units", "Revenue"],
+        *([*row, 99] for row in zip(MONTHS, A, B, BOTH, strict=True)),
+    ],
+    "short months": [
+        ["#", "Thing", "01/24", "02/24", "03/24", "04/24"],
+        [1, "A", *A],
+        [2, "B", *B],
+        [None, "Average", *B],
+    ],
     "items across with no corner": [[None, "A", "B"], *map(list, zip(MONTHS, A, B, strict=True))],
 }
 
@@ -110,6 +120,7 @@ def test_codes_that_hold_their_store_need_no_branch():
     rows = [[*LONG, "Store"], *([f"S{store}_{item}", day, n, store] for store in (1, 2) for item, day, n in ROWS)]
     assert not Read(rows).demand.has_branches
     assert Read(rows, branch="Store").demand.has_branches
+    assert Read([[*LONG, "Store"], *([f"{item}-1", day, n, 1] for item, day, n in ROWS)]).demand.has_branches
 
 
 def test_unnamed_key_columns_are_joined_as_far_as_needed():
@@ -121,6 +132,17 @@ def test_unnamed_key_columns_are_joined_as_far_as_needed():
     ]
     assert Read(rows).sold == {"North | A": A, "North | B": B, "South | A": B}
     assert Read(rows, item="C").sold == {"Bolt": B, "Nut": BOTH}
+
+
+def test_a_pivot_tables_outer_label_holds_for_its_group():
+    rows = [["North", "A", *A], [None, "B", *B], ["South", "A", *B], [None, "B", *A]]
+    assert Read([["Store", "Item", *MONTHS], *rows]).sold["B@South"] == A
+    assert Read([["Area", "Sort", *MONTHS], *rows]).sold["South | B"] == A
+
+
+def test_a_row_without_a_name_is_not_added_to_the_one_above():
+    read = Read([["Item", *MONTHS], ["A", *A], [None, *B]])
+    assert (read.sold, read.totals.aside) == ({"A": A}, {"no item": 27})
 
 
 def test_numeric_codes_as_headings_are_not_dates():
@@ -162,6 +184,10 @@ def test_a_second_block_is_refused_with_the_range_of_the_first():
         ([["Item", "Jan-24", None, "Feb-24", None, "Mar-24"], [None, *["Qty", "Value"] * 3], ["A", *range(6)]], "C1"),
         ([["Item", *MONTHS], ["Tools", *BOTH], ["A", *A], ["B", *B], ["Grand Total", *BOTH]], "subtotals"),
         ([["Item", "Kind", *MONTHS], ["A", "Actual", *A], ["A", "Forecast", *B]], "B1.*Actual, Forecast"),
+        ([[*LONG, "Material"], *([10, day, n, item] for item, day, n in ROWS)], "Item, Material.*--item"),
+        ([["Item", *(f"{day:%d-%b}" for day in days(count=20, every="7D"))], ["A", *range(20)]], "without its year"),
+        (long_rows({"A": [5] * 12}, days(count=12, every="28D")), "fiscal months"),
+        ([LONG, *ROWS, *([["A", None, 5]] * 12)], "C10.*12 of the 20 quantities have no date"),
         ([["Item", 2021, 2022, 2023, 2024], ["A", *A]], "year"),
         ([LONG, *(["A", datetime.date(year, 1, 1), 5] for year in range(2020, 2025))], "by year"),
     ],

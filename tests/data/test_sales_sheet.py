@@ -54,6 +54,7 @@ def test_many_order_lines_are_summed_by_day_and_stay_order_lines(monkeypatch):
     [
         [LONG, ["a", MAY, 9], ["C", MAY, 1]],
         [LONG, ["A", datetime.date(2024, 5, 31), 9], ["C", datetime.date(2024, 5, 31), 1]],
+        [LONG, ["A", "01/05/2024", 9], ["C", "01/05/2024", 1]],
         [["SKU", "May-24"], ["A", 9], ["C", 1]],
         [LONG, *(["A", MAY.replace(day=day), 1] for day in range(2, 31, 4)), ["A", MAY, 1], ["C", MAY, 1]],
     ],
@@ -80,6 +81,12 @@ def test_taking_an_export_twice_changes_nothing():
 def test_an_unfinished_period_is_carried_on():
     frame = extended(lines("2024-01-01", "2024-03-10"), lines("2024-03-11", "2024-03-31"), period="month")
     assert Read(frame, period="month").sold == {"A": [62, 58, 62]}
+
+
+def test_a_months_export_may_cut_through_weeks():
+    old = lines("2024-01-01", "2024-03-31")
+    frame = extended(old, lines("2024-02-01", "2024-02-29", 2))
+    assert Read(frame).sold["A"] == [14] * 4 + [22, 28, 28, 28, 22] + [14] * 4
 
 
 def test_one_day_on_the_first_of_a_month_is_a_day():

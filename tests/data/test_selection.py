@@ -37,6 +37,8 @@ def turned(rows):
         ([["Item", *MONTHS], ["Nut", *A], [None] * 5, ["Bolt", *B]], [A, None, B], False, True, True),
         (turned([["Date", *MONTHS], ["Nut", *A], ["Bolt", *B]]), [A, B], True, True, True),
         (long_rows({"A": A, "B": B}), [A, B], False, True, True),
+        ([["00123", *A], [4711, *B]], [A, B], False, True, False),
+        (turned([["4711", *A]]), [A], True, True, False),
         ([["MAR-01", *A], ["MAR-02", *B]], [A, B], False, True, False),
     ],
 )

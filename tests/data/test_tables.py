@@ -69,6 +69,12 @@ def test_faults_name_their_cell(rows, spec, message):
         table(rows, spec)
 
 
+def test_the_columns_named_for_the_sales_serve_here_too():
+    grid = Grid.from_rows([["Depot", "Style", "Size", "Stock"], ["North", "A", 38, 5]])
+    read = read_table(grid, ITEMS, settings(item="Style,Size", branch="Depot"), Findings())
+    assert read.frame.loc[0, ["Item", "Branch", "On hand"]].tolist() == ["A | 38", "North", 5]
+
+
 def test_other_columns_settle_a_format():
     events = table([["Item", "From", "To"], ["A", "01/02/2026", "14/02/2026"]], EVENTS).frame
     assert events["From"][0].date() == datetime.date(2026, 2, 1)

@@ -1,5 +1,6 @@
 """Item and branch codes: which spellings are one, and the order in which they are listed."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,11 +8,11 @@ import pandas as pd
 
 from demandsheet.data.demand import Floats, Ints, Texts, code_key
 from demandsheet.data.findings import Findings, some
-from demandsheet.data.grid import CellError, Grid, cell_text, first_rows
+from demandsheet.data.grid import Grid, first_rows, joined_codes
 from demandsheet.data.headed import Headed
 from demandsheet.data.roles import Roles
 
-JOINER = " | "
+ROUNDED = re.compile(r"\d[.,]\d+E\+\d+")
 
 
 @dataclass(frozen=True)
@@ -26,39 +27,38 @@ class Codes:
 def _joined(cells: Grid) -> tuple[Ints, Texts]:
     """A number for each row, and the code that each number stands for."""
     numbers = cells.combinations()
-    rows = cells.take(first_rows(numbers)).rows()
-    parts = (["" if isinstance(cell, CellError) else cell_text(cell) for cell in row] for row in rows)
-    return numbers, np.array([JOINER.join(row) if any(row) else "" for row in parts], object)
+    return numbers, joined_codes(cells.take(first_rows(numbers)))
 
 
 def _merged(spellings: Texts, weights: Floats, what: str, findings: Findings) -> tuple[Ints, Texts]:
     """Each spelling's place among the sorted codes, and each code in the spelling that sold the most."""
-    by_key: dict[str, dict[str, float]] = {}
-    keys = list(map(code_key, spellings))
-    for key, spelling, weight in zip(keys, spellings, weights.tolist(), strict=True):
-        same = by_key.setdefault(key, {})
-        same[spelling] = same.get(spelling, 0) + weight
-    ordered = sorted(by_key, key=lambda key: (key.zfill(20) if key.isdecimal() else key, key))
-    groups = [by_key[key] for key in ordered]
-    codes = [min(same, key=lambda spelling: (-round(abs(same[spelling]), 6), spelling)) for same in groups]
-    if merged := [" = ".join(sorted(same)) for same in groups if len(same) > 1]:
+    keys = [f"{key:0>20}\1{key}" if key.isdecimal() else key for key in map(code_key, spellings)]
+    places, _ = pd.factorize(pd.array(keys, dtype="str"), sort=True)
+    codes = np.empty(places.max() + 1, object)
+    codes[places] = spellings
+    shared: dict[int, dict[str, float]] = {}
+    for at in np.flatnonzero(np.bincount(places)[places] > 1):
+        sold = shared.setdefault(places[at], {})
+        sold[spellings[at]] = sold.get(spellings[at], 0) + weights[at]
+    for place, sold in shared.items():
+        codes[place] = min((-round(abs(units), 6), spelling) for spelling, units in sold.items())[1]
+    if merged := sorted(" = ".join(sorted(sold)) for sold in shared.values() if len(sold) > 1):
         findings.add(
-            f"{len(merged):,} {what} codes are spelled in more than one letter case: {some(merged)}.",
+            f"These {what} codes differ only in letter case or spacing: {some(merged)}.",
             "Each is one code, as in Excel's look-ups.",
             sheet="Sales",
         )
-    places = {key: place for place, key in enumerate(ordered)}
-    return np.array([places[key] for key in keys], np.int64), np.array(codes, object)
+    return places, codes
 
 
-def read_codes(table: Headed, roles: Roles, wide: bool, units: Floats, findings: Findings) -> Codes:
+def read_codes(table: Headed, roles: Roles, units: Floats, findings: Findings) -> Codes:
     body, sold = table.body, np.nan_to_num(units)
     if roles.items:
         numbers, spellings = _joined(body.take(columns=roles.items))
         spelled = np.broadcast_to(numbers[:, None], units.shape)
         weights = np.bincount(numbers, sold.sum(axis=1)).astype(float)
     else:
-        names = ["Sales"] if wide else [table.headings[at] or "Sales" for at in roles.quantities]
+        names = ["Sales"] if not roles.dates else [table.headings[at] or "Sales" for at in roles.quantities]
         spellings, spelled = np.array(names, object), np.broadcast_to(np.arange(len(names)), units.shape)
         weights = np.zeros(len(names))
     item_of, items = _merged(spellings, weights, "item", findings)
@@ -79,6 +79,13 @@ def read_codes(table: Headed, roles: Roles, wide: bool, units: Floats, findings:
 
 
 def _note_lookalikes(items: Texts, findings: Findings) -> None:
+    if rounded := list(filter(ROUNDED.fullmatch, items)):
+        findings.add(
+            f"A spreadsheet has rounded the item codes {some(rounded)}, so several items may share one.",
+            "Use the original export, without saving it from a spreadsheet.",
+            sheet="Sales",
+            warning=True,
+        )
     alike: dict[str, list[str]] = {}
     for item in filter(str.isdecimal, items):
         alike.setdefault(item.lstrip("0"), []).append(item)

@@ -31,6 +31,10 @@ class Dates:
     assumed: str  # how a spelling that has several readings was read
 
 
+class AmbiguousDates(InputError):
+    """Day first and month first both fit."""
+
+
 def own_period(days: Days) -> str | None:
     """The period of which each of these sorted, distinct days could name one."""
     months = days.astype("M8[M]")
@@ -91,9 +95,9 @@ class _Column:
     def of_kind(self, kind: str) -> dict[int, Label]:
         return {at: label for at, label in enumerate(self.labels) if label and label.kind == kind}
 
-    def fault(self, at: int, problem: str) -> InputError:
+    def fault(self, at: int, problem: str, kind: type[InputError] = InputError) -> InputError:
         value, place = self.cells.first(self.index == at)
-        return InputError(f"{cell_text(value)!r} {problem}", place)
+        return kind(f"{cell_text(value)!r} {problem}", place)
 
     def order(self, labels: dict[int, Label]) -> str:
         """Of day, month and year."""
@@ -121,6 +125,7 @@ class _Column:
             raise self.fault(
                 list(labels)[differing[0]],
                 "is ambiguous: does the day come first, or the month? Set --date-order dmy or --date-order mdy.",
+                AmbiguousDates,
             )
         return possible[0]
 
@@ -157,6 +162,9 @@ def read_dates(cells: Grid, settings: Settings, peers: Grid | None = None) -> Da
                 at,
                 "names a week 53, but that year has 52 weeks in the ISO calendar. Give each week's first day instead.",
             )
+    years = {at: label.days["only"].year for at, label in column.of_kind("month").items()}
+    if len(set(years.values())) >= 8 and min(years.values()) <= 2007 and 2028 <= max(years.values()) <= 2031:
+        raise column.fault(max(years, key=years.__getitem__), "looks like a day without its year. Add the years.")
     chosen, assumed = {"serial": settings.date_system or cells.date_system}, ""
     if column.of_kind("serial"):
         assumed = f"day numbers in Excel's {chosen['serial']} date system (see --date-system)"

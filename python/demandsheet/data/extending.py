@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.calendar import PER_YEAR, Calendar
-from demandsheet.data.dates import own_period
+from demandsheet.data.calendar import DAYS, PER_YEAR, Calendar
+from demandsheet.data.dates import AmbiguousDates, own_period
 from demandsheet.data.demand import code_key
 from demandsheet.data.errors import InputError
 from demandsheet.data.findings import Findings, some
@@ -34,7 +34,7 @@ def extend_sales(old_grid: Grid, new_grid: Grid, settings: Settings, findings: F
         return sales_sheet(new_grid, settings, findings)
     old, old_settings = _read_sheet(old_grid, settings)
     known = coverage_of(old)
-    new = read_records(new_grid, settings, findings)
+    new = _read_export(new_grid, known, settings, findings)
     if bool(old.roles.branch) != bool(new.roles.branch):
         having, lacking = ("The Sales sheet", "this export") if old.roles.branch else ("This export", "the Sales sheet")
         raise InputError(f"{having} has branches, and {lacking} has none. Export the sales as before.", new.source)
@@ -64,6 +64,19 @@ def extend_sales(old_grid: Grid, new_grid: Grid, settings: Settings, findings: F
     )
     ledger = pd.concat([kept[~covered], added.loc[:, ~added.columns.duplicated()]], ignore_index=True)
     return laid_out(ledger, not old.date_columns and known.grain != LINES, settings)
+
+
+def _read_export(grid: Grid, known: Coverage, settings: Settings, findings: Findings) -> Records:
+    """One month's 01/05/2025 does not show the order of its dates, but the sheet's calendar may."""
+    try:
+        return read_records(grid, settings, findings)
+    except AmbiguousDates:
+        orders = [replace(settings, date_order=order) for order in ("dmy", "mdy")]
+        exported = (coverage_of(read_records(grid, order, Findings())).days for order in orders)
+        fits = [own_period(np.union1d(known.days, days)) == known.grain for days in exported]
+        if sum(fits) != 1:
+            raise
+        return read_records(grid, orders[fits.index(True)], findings)
 
 
 def _read_sheet(grid: Grid, settings: Settings) -> tuple[Records, Settings]:
@@ -114,6 +127,8 @@ def _span_of_days(known: Coverage, fresh: Coverage, settings: Settings, new: Rec
         raise InputError(f"The Sales sheet is by day, and this export is by {grain}. Export it as before.", new.source)
     both, first, last = known + fresh, fresh.days[0], fresh.days[-1]
     periods = planning_calendar(known, settings).covering(first, last)
+    if periods.period in DAYS:  # monthly exports cut through weeks, whose other days simply stay
+        return Calendar("day", first, 1).covering(first, last)
     period, begin, end = periods.period, periods.start, periods.following(1).start - 1
     before, after = (known.days >= begin) & (known.days < first), (known.days > last) & (known.days <= end)
     if after.any() and not both.explains(last + 1, end, period):

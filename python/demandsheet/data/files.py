@@ -30,9 +30,9 @@ TEXTS = (".csv", ".tsv", ".txt", ".gz")
 def open_grid(source: Source, settings: Settings, prefer_sheet: str = "Sales") -> Grid:
     """`prefer_sheet` names the table wanted. The settings `sheet` and `range` are about the sales alone."""
     for_sales = prefer_sheet == "Sales"
-    if isinstance(source, pd.DataFrame):
+    if isinstance(source, pd.DataFrame | pd.Series):
         check_rows(len(source), Place())
-        grid = Grid.from_frame(source)
+        grid = Grid.from_frame(source.to_frame(source.name or "Sales") if isinstance(source, pd.Series) else source)
     elif isinstance(source, str | os.PathLike):
         grid = _open_file(Path(source), settings, prefer_sheet, settings.sheet if for_sales else None)
     else:

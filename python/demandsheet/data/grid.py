@@ -157,6 +157,10 @@ class Grid:
         other = Grid.from_rows(rows)
         return replace(self, codes=other.codes, values=other.values)
 
+    def only(self, rows: Mask) -> "Grid":
+        """With the other rows blank."""
+        return self if rows.all() else replace(self, codes=self.codes * rows[:, None])
+
     def trimmed(self) -> "Grid":
         """Without its blank rows and columns."""
         filled = self.filled
@@ -231,6 +235,13 @@ class Grid:
         """The first few of these cells, and how many more there are."""
         found = np.flatnonzero(cells)
         return some((self.address(*divmod(int(at), self.width)) for at in found[:SHOWN]), len(found))
+
+
+def joined_codes(cells: Grid) -> Texts:
+    """One code for each row, from the columns that together name it. An error cell names nothing."""
+    values, index = cells.distinct()
+    parts = np.array(["" if isinstance(value, CellError) else cell_text(value) for value in values], object)[index]
+    return parts[:, 0] if cells.width == 1 else np.array([" | ".join(row) if any(row) else "" for row in parts], object)
 
 
 def first_rows(numbers: Ints) -> Ints:

@@ -43,10 +43,12 @@ def _each(things: str, endings: str) -> str:
     return ", ".join(f"{thing} {ending}" for thing in things.split() for ending in endings.split())
 
 
+ITEM_CODE = Names(
+    f"sku, {_each('item sku product article material part stock', 'code id number')}, unique id, artikelnummer, "
+    "artikel nr, art nr, materialnummer, matnr, code article, codigo, codice, artikelcode; material"
+)
 ITEM = Names(
-    f"item; sku, {_each('item sku product article material part stock', 'code id number')}, unique id, "
-    "artikelnummer, artikel nr, art nr, materialnummer, matnr, code article, codigo, codice, artikelcode; "
-    "product, article, material, part, artikel, articulo, articolo; "
+    f"item; {ITEM_CODE.ranks}, product, article, part, artikel, articulo, articolo; "
     f"{_each('item product article part', 'name')}, row labels, series; model, code, ean, upc, gtin, asin"
 )
 # Looser words for an item, which count only where the contents do not show which columns tell the rows apart.
@@ -78,14 +80,16 @@ QUANTITY = Names(
     "pieces, pcs; order quantity, quantity ordered, ordered quantity; volume, count, usage, consumption, anzahl, stuck"
 )
 # These may be money, so a column of units comes first.
-SALES = Names("sales, y, actual, actuals, ventas, vendas, ventes, vendite, verkauf; value, amount")
+SALES = Names("sales, y, actual, actuals, ventas, vendas, ventes, vendite, verkauf")
+MONEY = Names("revenue, turnover, amount, value, net value, sales value, profit, margin, cost, umsatz, betrag, preis")
 ORDER_NUMBER = Names(f"lines, invoice, order, {_each('invoice order transaction receipt document', 'id number')}")
 IN_STOCK = Names("in stock, is in stock, available, availability")
 OUT_OF_STOCK = Names("out of stock, stock out, oos")
 PROMOTION = Names("promotion, promo, on promotion, on promo, is promo, promo flag, promotion flag, deal, feature")
 
 TOTAL_WORDS = r"(grand |sub-? ?)?totals?|gesamt(ergebnis|summe)?|zwischensumme|(eind)?totaal|totale|total g[ée]n[ée]ral"
-SUM_WORDS = f"{TOTAL_WORDS}|sum|summe|somme|suma|ergebnis|(overall )?result|all"
-TOTAL = re.compile(rf"\W*({TOTAL_WORDS})\W*", re.IGNORECASE)
+SUM_WORDS = f"{TOTAL_WORDS}|average|sum|summe|somme|suma|ergebnis|(overall )?result|all"
+TOTAL = re.compile(rf"\W*({TOTAL_WORDS}|average)\W*", re.IGNORECASE)
+SUM = re.compile(rf"\W*({SUM_WORDS})\W*", re.IGNORECASE)
 # Colgate Total is an item and Tools Total is not, so the figures have to decide.
 MAYBE_TOTAL = re.compile(rf"\W*({SUM_WORDS})([\s:].*)?|.*\s({SUM_WORDS})\W*", re.IGNORECASE)

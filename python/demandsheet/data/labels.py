@@ -154,6 +154,8 @@ def _from_text(text: str) -> Label | None:
         return read_label(float(text.replace(",", ".")))
     if re.fullmatch(r"[0-9]+", text):
         return _from_digits(text)
+    if short := re.fullmatch(r"([01][0-9])/([0-9]{2})", text):
+        return _possible("month", only=lambda: _day(short[2], short[1]))
     if not re.fullmatch(r"\w[\w\s,./'’\u2013-]*", text):
         return None
     parts = re.findall(r"[0-9]+|[^\W\d_]+", text)

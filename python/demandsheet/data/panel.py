@@ -8,6 +8,7 @@ import numpy as np
 from demandsheet.data.calendar import Calendar
 from demandsheet.data.dates import Days
 from demandsheet.data.demand import Demand, Floats, Ints, Mask, Reading, Texts
+from demandsheet.data.errors import InputError
 from demandsheet.data.findings import SHOWN, Findings, some
 from demandsheet.data.gaps import read_gaps
 from demandsheet.data.headings import IN_STOCK, OUT_OF_STOCK
@@ -165,9 +166,18 @@ def _unplaced(records: Records, findings: Findings) -> dict[str, float]:
     aside = {}
     given, nameless = ~np.isnan(records.units), records.codes.rows < 0
     for lacking, where in (("item", given & nameless), ("date", given & ~nameless & ~records.placed)):
+        if where.sum() > max(0.3 * given.sum(), records.units.shape[1], 10):
+            raise InputError(
+                f"{where.sum():,} of the {given.sum():,} quantities have no {lacking}. Fill it in on every row, "
+                f"or name another column with --{lacking}.",
+                records.cells.first(where)[1],
+            )
         if where.any():
             aside[f"no {lacking}"] = records.units[where].sum()
             _note_cells(records, where, f"have no {lacking}", f"Fill in the {lacking} to use them.", findings)
+    if records.date_columns and records.units.shape[1] == 1 and (blank := ~given & ~records.errors).any():
+        cells = records.cells.addresses(blank)
+        findings.add(f"The quantity is blank in {cells}.", "Those rows count as no record.", sheet="Sales")
     return aside
 
 
@@ -202,7 +212,15 @@ def _note_readings(demand: Demand, records: Records, errors: Mask, findings: Fin
         )
     if absent := int(((demand.reading == Reading.ABSENT) & demand.launched).sum()):
         note(f"{absent:,} item-periods have no record where no demand is the likely cause.", "They count as 0.")
-    if len(late := np.flatnonzero(demand.launch)):
+    if len(demand) >= 5 and demand.quantity.any() and not demand.quantity[:, -1].any():
+        quiet = demand.calendar.dates[np.flatnonzero(demand.quantity.any(axis=0))[-1] + 1]
+        if demand.calendar.period != "day":
+            note(
+                f"No item sold anything from {quiet} on.",
+                f"If those periods are just not filled in, set --as-of {quiet}.",
+                True,
+            )
+    if len(late := np.flatnonzero(demand.launch).tolist()):
         launched = some(map(name, late), len(late))
         note(f"These items were launched after the sales begin: {launched}.", "The time before is not history.")
 

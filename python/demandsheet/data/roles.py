@@ -1,11 +1,11 @@
 """Which columns of a sales table hold the quantity, the item, the branch and the category."""
 
+import re
 from dataclasses import dataclass, replace
 from itertools import combinations
 
-import numpy as np
-
 from demandsheet.data import headings
+from demandsheet.data.demand import Mask
 from demandsheet.data.errors import InputError
 from demandsheet.data.findings import Findings
 from demandsheet.data.grid import first_rows
@@ -30,6 +30,7 @@ class Roles:
     items: list[int]
     branch: list[int]  # one column or none, like the category
     category: list[int]
+    dates: list[int]  # none in a wide table
 
     @property
     def labels(self) -> list[int]:
@@ -59,7 +60,7 @@ def named_roles(layout: Layout, settings: Settings) -> Roles:
     if not items and (empty := table.named(headings.ITEM, taken)):
         raise InputError("This column has no items. Fill it, or name another with --item.", table.place(empty[0]))
     category = category or usual(headings.CATEGORY)
-    return Roles(quantities or _quantities(table, taken, bool(items)), items, branch, category)
+    return Roles(quantities or _quantities(table, taken, bool(items)), items, branch, category, layout.date_columns)
 
 
 def _free_columns(table: Headed, taken: list[int]) -> list[int]:
@@ -73,22 +74,26 @@ def _free_columns(table: Headed, taken: list[int]) -> list[int]:
 
 
 def _counts_rows(table: Headed, column: int) -> bool:
-    """As the index that pandas writes in front."""
-    texts = table.body.take(slice(20), [column]).texts()[:, 0]
+    """As the index that pandas writes in front, or a column headed # that runs from 1."""
+    texts = table.body.take(slice(20), [column]).texts()[:, 0].tolist()
+    if table.plain[column] == "number":
+        return texts == [str(number + 1) for number in range(len(texts))]
     unnamed = table.plain[column] in ("", "unnamed0", "index")
     return unnamed and column == 0 and all(map(str.isdecimal, texts)) and len(set(texts)) == len(texts)
 
 
 def _quantities(table: Headed, taken: list[int], has_items: bool) -> list[int]:
-    free = _free_columns(table, taken)
     found = table.named(headings.QUANTITY, taken)
     if not found:
-        in_units = [at for at in free if UNIT_WORDS & (said := set(words(table.headings[at]))) and not said & NOT_SOLD]
-        found = list(filter(table.holds_numbers, in_units)) or table.named(headings.SALES, taken)
-    if not found:
-        found = [at for at in free if table.holds_numbers(at) and not _counts_rows(table, at)]
-        if len(found) > 1 and not has_items and all(table.headings[at] for at in found):
-            return found
+        numeric = [at for at in _free_columns(table, taken) if table.holds_numbers(at) and not _counts_rows(table, at)]
+        numeric = [at for at in numeric if table.headings[at] not in headings.MONEY] or numeric
+        in_units = [
+            at for at in numeric if UNIT_WORDS & (said := set(words(table.headings[at]))) and not said & NOT_SOLD
+        ]
+        found = in_units or table.named(headings.SALES, taken) or numeric
+        one_named = len(found) == 1 and not headings.MAYBE_TOTAL.fullmatch(table.headings[found[0]])
+        if numeric and not (has_items or one_named) and all(table.headings[at] for at in numeric):
+            return numeric
     if len(found) != 1:
         raise InputError(
             f"It is not clear which column holds the units sold. Set --quantity to one of "
@@ -98,15 +103,13 @@ def _quantities(table: Headed, taken: list[int], has_items: bool) -> list[int]:
     return found
 
 
-def with_items(roles: Roles, table: Headed, date_columns: list[int], settings: Settings, findings: Findings) -> Roles:
-    """`table` holds only the rows with sales."""
-    if roles.items:
-        return roles if settings.branch else _without_coded_branch(roles, table, findings)
+def with_items(roles: Roles, table: Headed) -> Roles:
+    """For a table whose headings name no item. `table` holds only the rows with sales."""
 
     def tells_apart(*columns: int) -> bool:
-        return table.body.take(columns=[*columns, *roles.branch, *date_columns]).rows_differ()
+        return table.body.take(columns=[*columns, *roles.branch, *roles.dates]).rows_differ()
 
-    if date_columns and len(roles.quantities) > 1:
+    if roles.dates and len(roles.quantities) > 1:
         if not tells_apart():
             raise InputError(
                 "Dates repeat, and it is not clear which columns hold the item and the units sold. Name them with "
@@ -114,16 +117,16 @@ def with_items(roles: Roles, table: Headed, date_columns: list[int], settings: S
                 table.place(roles.quantities[0]),
             )
         return roles
-    free = _free_columns(table, [*date_columns, *roles.quantities, *roles.labels])
+    free = _free_columns(table, [*roles.dates, *roles.quantities, *roles.labels])
     free = [at for at in free if table.body.filled[0, at] or table.body.filled[:, at].mean() > 0.9]
     texts = [at for at in free if not table.holds_numbers(at)]
-    if date_columns:
+    if roles.dates:
         repeating = [at for at in free if 2 * len(table.body.column(at).distinct().values) <= table.body.height + 2]
         candidates = [] if tells_apart() and not texts else [*texts, *(at for at in repeating if at not in texts)]
     else:
         before = [at for at in free if at < roles.quantities[0] and not _counts_rows(table, at)]
         candidates = sorted({*before[:1], *texts}) + [at for at in before[1:] if at not in texts] or free[:1]
-    if not (candidates or date_columns or roles.category or tells_apart()):
+    if not (candidates or roles.dates or roles.category or tells_apart()):
         raise InputError("The rows have no names. Add a column of items, or set --item.", table.place())
     if len(candidates) < 2:
         return replace(roles, items=candidates or roles.category[:1] * (not roles.branch))
@@ -137,15 +140,17 @@ def with_items(roles: Roles, table: Headed, date_columns: list[int], settings: S
     return replace(roles, items=items)
 
 
-def _without_coded_branch(roles: Roles, table: Headed, findings: Findings) -> Roles:
+def without_coded_branch(roles: Roles, table: Headed, rows: Mask, settings: Settings, findings: Findings) -> Roles:
     """Where every code holds its store's, as S12_B7 does, the store tells nothing more."""
-    if not roles.branch or len(roles.items) > 1 or table.plain[roles.branch[0]] == "branch":
+    if not roles.branch or settings.branch or len(roles.items) > 1 or table.plain[roles.branch[0]] == "branch":
         return roles
-    cells = table.body.take(columns=[*roles.items, *roles.branch])
-    if not all(branch in item for item, branch in cells.take(slice(20)).texts()):
-        return roles
+    cells = table.body.take(rows, [*roles.items, *roles.branch])
     pairs = cells.take(first_rows(cells.combinations())).texts()
-    if len(np.unique(pairs[:, 0])) < len(pairs) or not all(branch in item for item, branch in pairs):
+    coded = (
+        branch and re.search(rf"(?<!\d){re.escape(branch)}(?!\d)", item) and re.search(r"[\W_]", item)
+        for item, branch in pairs
+    )
+    if not all(coded) or len(set(pairs[:, 0])) < len(pairs) or len(set(pairs[:, 1])) < 2:
         return roles
     name = table.name(roles.branch[0])
     findings.add(

@@ -15,8 +15,9 @@ from demandsheet.data.amounts import read_amounts
 from demandsheet.data.details import detail_columns, flag_columns, read_catalogue, read_categories
 from demandsheet.data.errors import InputError
 from demandsheet.data.findings import Findings
-from demandsheet.data.grid import Grid, cell_text
-from demandsheet.data.headings import plain
+from demandsheet.data.grid import Grid, cell_text, joined_codes
+from demandsheet.data.headings import TOTAL, plain
+from demandsheet.data.labels import read_label
 from demandsheet.data.records import Records, read_records
 from demandsheet.data.settings import Settings
 from demandsheet.data.timeline import LINES, coverage_of, refuse_strays, settle_timeline
@@ -51,7 +52,7 @@ def ledger_of(records: Records, settings: Settings) -> pd.DataFrame:
 
     def add(heading: str, column: int, as_text: bool = False) -> None:
         cells = table.body.column(column)
-        columns[heading] = np.repeat(cells.texts()[:, 0] if as_text else _typed(cells, records, settings), across)
+        columns[heading] = np.repeat(joined_codes(cells) if as_text else _typed(cells, records, settings), across)
 
     if len(settings.item) > 1:
         for heading, column in zip(settings.item, roles.items, strict=True):
@@ -74,6 +75,8 @@ def ledger_of(records: Records, settings: Settings) -> pd.DataFrame:
     taken = {plain(heading) for heading in (*columns, *settings.date, settings.quantity or "", "Date", "Quantity")}
     for column in records.other_columns:
         heading = table.headings[column] or f"Column {table.letter(column)}"
+        if across > 1 and (TOTAL.fullmatch(heading) or read_label(heading)):
+            continue  # a total of other columns, which newer sales would make wrong
         while heading in columns or plain(heading) in taken - {"day", "units"}:
             heading += " 2"
         add(heading, column)
@@ -145,4 +148,4 @@ def laid_out(ledger: pd.DataFrame, wide: bool, settings: Settings) -> pd.DataFra
     units = np.full((lines.max() + 1, len(days)), np.nan, ledger[UNITS].dtype)
     units[lines, periods] = ledger[UNITS]
     figures = pd.DataFrame(units, columns=[cell_text(day) for day in days]).infer_objects()
-    return labels.groupby(lines).last().join(figures)
+    return pd.concat([labels.groupby(lines).last(), figures], axis=1)

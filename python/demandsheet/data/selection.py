@@ -1,5 +1,6 @@
 """A selected range, or a function's argument, as sales: a row, column or block, with or without labels and dates."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -36,11 +37,15 @@ class Selection:
 
 def read_selection(grid: Grid, settings: Settings, findings: Findings) -> Selection:
     words = word_cells(grid)
+    if grid.width > 1 and _holds_codes(grid.column(0), grid.column(1)):
+        words[:, 0] = grid.filled[:, 0]
+    elif grid.height > 1 and _holds_codes(grid.take([0]), grid.take([1])):
+        words[0] = grid.filled[0]
     if not (grid.filled & ~words).any():
         raise InputError("There are no numbers here. Give a range that holds sales.", grid.place())
     head = grid.take(slice(HEAD_ROWS))
     worded = replace(head, codes=head.codes * words[:HEAD_ROWS])
-    dates = worded.values[np.unique(worded.codes[date_cells(worded)])] if words.any() else []
+    dates = worded.values[np.unique(worded.codes[date_cells(worded)])]
     dated = len(dates) >= 3 or any(not isinstance(date, str) for date in dates)  # MAR-01 may be an item
     if (
         dated
@@ -50,6 +55,14 @@ def read_selection(grid: Grid, settings: Settings, findings: Findings) -> Select
     ):
         return _dated(grid, words, settings, findings)
     return _undated(grid, words, settings, findings)
+
+
+def _holds_codes(edge: Grid, beside: Grid) -> bool:
+    """Digits are a code where they have leading zeros, or are text while the cells beside them are true numbers."""
+    codes, others = edge.distinct().values[1:], beside.distinct().values[1:]
+    if any(isinstance(code, str) and re.fullmatch(r"0\d+", code) for code in codes):
+        return True
+    return all(isinstance(code, str) for code in codes) and any(isinstance(other, int | float) for other in others)
 
 
 def _has_year_column(head: Grid) -> bool:
@@ -140,8 +153,7 @@ def _undated(grid: Grid, words: Mask, settings: Settings, findings: Findings) ->
     days = np.broadcast_to(calendar.dates[:, None] if down else calendar.dates[None, :], cells.codes.shape)
     records = Records(
         Headed([""] * cells.width, cells, int(grid.row_numbers[0])),
-        Roles(list(range(cells.width)), [], [], []),
-        [],
+        Roles(list(range(cells.width)), [], [], [], []),
         Codes(names[used], np.full(used.sum(), "", np.object_), cell_rows, names[used], cell_rows),
         days,
         np.where(cell_rows < 0, np.nan, amounts.values),

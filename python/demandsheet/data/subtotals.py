@@ -5,30 +5,45 @@ import re
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.amounts import numeric_cells
+from demandsheet.data.amounts import numeric_cells, word_cells
 from demandsheet.data.dates import date_cells
-from demandsheet.data.demand import Floats, Ints, Mask
+from demandsheet.data.demand import Floats, Ints, Mask, Texts
 from demandsheet.data.errors import InputError
 from demandsheet.data.findings import Findings, some
 from demandsheet.data.grid import Grid, cell_text
 from demandsheet.data.headed import Headed
-from demandsheet.data.headings import MAYBE_TOTAL, TOTAL
+from demandsheet.data.headings import MAYBE_TOTAL, SUM, TOTAL
+from demandsheet.data.roles import Roles
 from demandsheet.data.wording import amount
 
-HINT = re.compile(r"tota|sum|somme|gesamt|ergebnis|result|all", re.IGNORECASE)
+HINT = re.compile(r"tota|sum|somme|gesamt|ergebnis|result|all|average", re.IGNORECASE)
 ROUNDING = 1e-4
 
 
-def total_rows(labels: Grid, keys: list[int], units: Floats, incomplete: Mask, findings: Findings) -> Mask:
-    """`keys` are the columns of `labels` that name a row, and `incomplete` the rows that lack an item or a date."""
-    values, index = labels.distinct()
-    maybe = np.array(
-        [isinstance(value, str) and bool(HINT.search(value) and MAYBE_TOTAL.fullmatch(value)) for value in values]
+def _matching(pattern: re.Pattern[str], values: Texts) -> Mask:
+    return np.array(
+        [isinstance(value, str) and bool(HINT.search(value) and pattern.fullmatch(value)) for value in values]
     )
-    plainly = maybe.copy()
-    plainly[maybe] = [bool(TOTAL.fullmatch(value)) for value in values[maybe]]
-    label = np.where(maybe[index], index, 0).max(axis=1, initial=0) if maybe.any() else np.zeros(len(units), int)
-    totals = plainly[index[:, keys]].any(axis=1) | (maybe[index[:, keys]].any(axis=1) & incomplete)
+
+
+def total_columns(table: Headed, columns: list[int], units: Floats) -> Mask:
+    """Among columns that are items."""
+    suspects = _matching(MAYBE_TOTAL, np.array(table.headings, object)[columns])
+    return _adding_up(np.arange(1, len(columns) + 1), suspects, units, units)
+
+
+def total_rows(table: Headed, roles: Roles, units: Floats, findings: Findings) -> Mask:
+    others = sorted(set(range(table.body.width)) - set(roles.quantities))
+    labels = table.body.take(columns=others)
+    # A column that names the row may say "Tools Total". Any other, a description perhaps, only "Total" or "All".
+    keys = np.isin(others, [0, *roles.labels, *roles.dates]) | (not roles.items)
+    values, index = labels.distinct()
+    maybe, label, totals = _matching(MAYBE_TOTAL, values), np.zeros(len(units), int), np.zeros(len(units), bool)
+    if maybe.any():
+        hinted = np.where(maybe, values, "")
+        label = (index * np.where(keys, maybe[index], _matching(SUM, hinted)[index])).max(axis=1)
+        incomplete = ~table.body.take(columns=[*roles.items, *roles.dates]).filled.all(axis=1)
+        totals |= _matching(TOTAL, hinted)[index[:, keys]].any(axis=1) | ((label > 0) & incomplete)
     # Whatever proves to be an item counts towards the totals after it, so look again.
     suspects = label > 0
     proven = _adding_up(label, suspects, np.where(totals, 0, units), units) if maybe.any() else suspects
@@ -37,6 +52,13 @@ def total_rows(labels: Grid, keys: list[int], units: Floats, incomplete: Mask, f
     totals |= proven
     if len(sold := np.flatnonzero(units * ~totals)) > 2 and not labels.filled[sold[-1], keys].any():
         totals[sold[-1]] = np.isclose(units[sold[-1]], units[sold[:-1]].sum())  # a bare sum under the last row
+    if (doubtful := suspects & ~totals).any() and not roles.dates:
+        findings.add(
+            f"{some(pd.unique(values[label[doubtful]]))} could be totals, but do not equal the rows they would sum.",
+            "They count as items. Remove any that is a total.",
+            sheet="Sales",
+            warning=True,
+        )
     if totals.any():
         names = (cell_text(name) or "no label" for name in pd.unique(values[label[totals]]))
         findings.add(
@@ -92,7 +114,7 @@ def repeated_headings(table: Headed, periods: list[int], grid: Grid, findings: F
     top = grid.take(grid.row_numbers == table.top, np.isin(grid.column_numbers, cells.column_numbers)).texts()
     texts = cells.texts()
     same = (texts == top).all(axis=1)
-    worded: Mask = ~numeric_cells(cells).any(axis=1) & cells.filled.all(axis=1)
+    worded = word_cells(cells).sum(axis=1) == cells.width
     worded[worded] = date_cells(cells.take(worded)).all(axis=1)
     item_heading = bool(table.headings[0]) and periods[0] > 0 and body.column(0).texts()[:, 0] == table.headings[0]
     again = same | worded | item_heading

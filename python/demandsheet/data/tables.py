@@ -13,12 +13,12 @@ from demandsheet.data.dates import read_dates
 from demandsheet.data.demand import Floats, Ints, Mask
 from demandsheet.data.errors import NOWHERE, InputError, Place
 from demandsheet.data.findings import Findings, some
-from demandsheet.data.grid import CellError, Grid
+from demandsheet.data.grid import CellError, Grid, joined_codes
 from demandsheet.data.headed import HEAD_ROWS, Headed
 from demandsheet.data.headings import TOTAL, Names, plain
 from demandsheet.data.items import align_items
 from demandsheet.data.settings import Settings
-from demandsheet.data.specs import BUDGET, EVENTS, ITEMS, ORDERS, OVERRIDES, Column, Spec, blank_column
+from demandsheet.data.specs import BUDGET, EVENTS, ITEM, ITEMS, ORDERS, OVERRIDES, Column, Spec, blank_column
 
 __all__ = ["BUDGET", "EVENTS", "ITEMS", "ORDERS", "OVERRIDES", "Column", "Spec", "Table", "align_items", "read_table"]
 
@@ -60,6 +60,17 @@ def _lacking(spec: Spec, found: dict[str, list[int]]) -> list[str]:
     return [wanted for wanted in spec.required if not any(heading in found for heading in wanted.split(" or "))]
 
 
+def _named_by_settings(table: Headed, settings: Settings) -> dict[str, list[int]]:
+    """An export that has the columns which --item and --branch name for the sales means the same by them."""
+    wanted = {"Item": settings.item, "Branch": (settings.branch,) if settings.branch else ()}
+    return {
+        heading: [table.plain.index(plain(name)) for name in names]
+        for heading, names in wanted.items()
+        if names and set(map(plain, names)) <= set(table.plain)
+        if plain(heading) not in set(table.plain) - set(map(plain, names))
+    }
+
+
 def holds_table(grid: Grid, spec: Spec) -> bool:
     grid = grid.trimmed()
     return not _lacking(spec, find_columns(Headed.at(grid, _heading_row(grid, spec)), spec.columns))
@@ -70,7 +81,9 @@ def read_table(grid: Grid | None, spec: Spec, settings: Settings, findings: Find
     if grid is None or not (grid := grid.trimmed()).height:
         return Table(spec, pd.DataFrame(blank))
     table = Headed.at(grid, _heading_row(grid, spec)).without_repeats(findings)
-    found = find_columns(table, spec.columns)
+    as_in_sales = _named_by_settings(table, settings) if ITEM in spec.columns else {}
+    found = find_columns(table, spec.columns, tuple(at for same in as_in_sales.values() for at in same))
+    found |= {heading: positions[:1] for heading, positions in as_in_sales.items()}
     if (lacking := _lacking(spec, found)) and (table.body.height or not found):
         raise InputError(
             f"{spec.name} needs a column headed {lacking[0]}. Its headings are {some(filter(None, table.headings))}.",
@@ -85,6 +98,8 @@ def read_table(grid: Grid | None, spec: Spec, settings: Settings, findings: Find
     columns = {heading: positions[0] for heading, positions in found.items()}
     reader = _Reader(table, spec, columns, settings, findings)
     frame = pd.DataFrame({column.heading: reader.read(column) for column in spec.columns})
+    if "Item" in as_in_sales:
+        frame["Item"] = joined_codes(reader.table.body.take(columns=as_in_sales["Item"]))
     return Table(spec, frame, reader.table, columns)
 
 
@@ -115,7 +130,7 @@ class _Reader:
         worded = np.array([isinstance(value, str) and bool(TOTAL.fullmatch(value)) for value in values])
         if (totals := worded[index].any(axis=1)).any():
             self.note(f"Rows {some(body.row_numbers[totals] + 1)} are totals.", "They were skipped.")
-        entries = body.take(columns=list(self.columns.values())).filled.any(axis=1) & ~totals
+        entries = (body.take(columns=list(self.columns.values())).filled.sum(axis=1) > 0) & ~totals
         figures = "".join(body.take(slice(1), self.of_kind("number", "share", "date", "end")).texts().ravel())
         named = body.take(slice(1), [self.columns[name] for name in ("Item", "Category") if name in self.columns])
         if figures and not any(map(str.isdecimal, figures)) and not any(map(str.isalnum, "".join(named.texts()[0]))):

@@ -22,7 +22,7 @@ DELIMITERS = (",", ";", "\t", "|")
 # What Excel and business systems write.
 UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 ENCODINGS = (*UNICODE, "cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp932", "cp949", "gb18030")
-BLOCK = 1 << 26
+SMALL_FILE = 1 << 26
 SAMPLE_LINES = 30
 # The apostrophe that our own output puts before a formula, and the ="00123" with which exports protect a code.
 PROTECTED = f'^\'({FORMULA_START[1:]})|^="([^"]*)"$'
@@ -32,16 +32,18 @@ def _read_bytes(path: Path) -> bytes:
     """A large file is measured before any of it is kept."""
     packed = path.suffix.lower() == ".gz"
     with gzip.open(path) if packed else path.open("rb") as file:
-        block = file.read(BLOCK)
-        if len(block) < BLOCK:
+        if len(block := file.read(SMALL_FILE)) < SMALL_FILE:
             return block
         size = rows = 0
         while block:
-            size, rows = size + len(block), rows + block.count(b"\n")
+            size += len(block)
+            rows += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
             check_rows(rows - 1, Place(str(path)))
             if packed:
                 check_unpacked(size, Place(str(path)))
-            block = file.read(BLOCK)
+            if len(block) == SMALL_FILE and not rows and b"\r" not in block:
+                raise InputError("The file is one endless line. Give one item and date on each line.", Place(str(path)))
+            block = file.read(1 << 18)
         file.seek(0)
         return file.read()
 
@@ -50,7 +52,7 @@ def _encoding(data: bytes, place: Place) -> str:
     import chardet
 
     # It is shown each accented word once: figures and repeats drown the evidence.
-    lines = b"".join(islice(filterfalse(bytes.isascii, io.BytesIO(data)), 5_000))
+    lines = b"".join(islice((line for line in io.BytesIO(data) if not line.isascii()), 5_000))
     words = dict.fromkeys(filterfalse(bytes.isascii, re.split(rb"[,;\t\r\n]", lines)))
     if encoding := chardet.detect(b" ".join(words) or data[:1_000], include_encodings=ENCODINGS)["encoding"]:
         return encoding
@@ -85,12 +87,14 @@ def _even_grid(text: str, delimiter: str, width: int) -> Grid:
     names = [str(number) for number in range(width)]
     table = pyarrow.csv.read_csv(
         pa.BufferReader(text.encode()),
-        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 24),
-        pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 22),
+        pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values='"' in text, ignore_empty_lines=False),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.dictionary(pa.int32(), pa.string()))),
     )
-    cells = pa.chunked_array([pa.array([""]), *(chunk for column in table.columns for chunk in column.chunks)])
-    chunks = cells.dictionary_encode().chunks
+    cells = pa.chunked_array(
+        [pa.array([""]).dictionary_encode(), *(chunk for column in table.columns for chunk in column.chunks)]
+    )
+    chunks = cells.unify_dictionaries().chunks
     codes = np.concatenate([np.asarray(chunk.indices) for chunk in chunks[1:]])
     return Grid.from_codes(codes.reshape(width, -1).T, chunks[-1].dictionary.to_numpy(zero_copy_only=False))
 

@@ -120,10 +120,10 @@ def refuse_strays(records: Records, coverage: Coverage) -> None:
         return
     rest = np.setdiff1d(coverage.days, strays)
     if records.date_columns:
-        cells, where = records.table.body.column(records.date_columns[0]), found.any(axis=1, keepdims=True)
+        cells, where = records.table.body.column(records.date_columns[0]), found.sum(axis=1, keepdims=True) > 0
     else:
         cells = replace(records.cells.take([0]), row_numbers=np.array([records.table.top]))
-        where = found.any(axis=0, keepdims=True)
+        where = found.sum(axis=0, keepdims=True) > 0
     raise InputError(
         f"The date {records.days[found][0]} is far from the others, which run from {rest[0]} to {rest[-1]}. "
         f"Correct or remove {cells.addresses(where)}.",
@@ -139,6 +139,11 @@ class Timeline:
     last_day: np.datetime64  # records after it lie in the future
 
 
+def _in_blocks_of_weeks(days: Days) -> bool:
+    gaps = set(np.diff(days).astype(np.int64).tolist())
+    return len(days) >= 8 and (gaps == {14} or gaps <= {28, 35, 42})
+
+
 def planning_calendar(coverage: Coverage, settings: Settings, place: Place = NOWHERE) -> Calendar:
     """Every period that the records touch, finished or not."""
     grain = coverage.grain
@@ -150,6 +155,12 @@ def planning_calendar(coverage: Coverage, settings: Settings, place: Place = NOW
         raise InputError(f"The sales are by {grain}, so they cannot be planned by {period}. Clear --period.", place)
     if grain == "month" and len(coverage.days) > 2 and np.gcd.reduce(np.diff(own.position(coverage.days))) >= 12:
         raise InputError("The sales are by year. Give them by quarter, month, week or day.", place)
+    if not settings.period and grain != "month" and _in_blocks_of_weeks(coverage.days):
+        raise InputError(
+            "The dates are always two, four or five weeks apart. If they are fiscal months, label them as 2025-01. "
+            "Otherwise set --period, and each row counts on its date.",
+            place,
+        )
     in_step = own if period == own.period else Calendar.around(period, first, settings.fiscal_start)
     return in_step.covering(first, last)
 
