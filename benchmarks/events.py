@@ -108,12 +108,13 @@ def stock_outs(data: Path) -> None:
     affected: dict[str, list[dict[str, float]]] = {name: [] for name in ways}
     for origin in origins_of(retail):
         recent = retail[retail["date"].between(origin - np.timedelta64(182, "D"), origin, inclusive="left")]
-        hit = scored.merge(recent.loc[~recent["in_stock"], KEYS[:2]].drop_duplicates())
+        available = recent.groupby(KEYS[:2], as_index=False)["in_stock"].mean()
+        hit = scored.merge(available.loc[available["in_stock"] <= 22 / 26, KEYS[:2]])
         for name, (sales, missing) in ways.items():
             everything[name].append(trial(sales, scored, origin, missing=missing))
             affected[name].append(trial(sales, hit, origin, missing=missing))
     show("VN2, all rows: stock-outs", everything)
-    show("VN2, rows out of stock in the last 26 weeks", affected)
+    show("VN2, rows out of stock in 4 or more of the last 26 weeks", affected)
 
 
 def pooling(data: Path) -> None:

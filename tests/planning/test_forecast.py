@@ -4,7 +4,7 @@ import pytest
 from demandsheet.data.errors import InputError
 from demandsheet.data.settings import Settings
 from demandsheet.planning.forecast import forecast_table
-from demandsheet.planning.remarks import has_stopped
+from demandsheet.planning.lifecycle.stops import find_stops
 from tests.panels import demand_of
 from tests.planning.outlooks import dates, outlook_of
 
@@ -40,14 +40,14 @@ def test_substitutes_short_histories_and_stopped_items_are_reported():
 
 def test_a_stopped_item_is_forecast_near_zero():
     result = outlook_of({"stopped": RISING * (RISING < 130), "fine": RISING})
-    assert result.mean("stopped").mean() < 0.1 * RISING.mean()
+    assert result.mean("stopped").max() < 0.02 * RISING.mean()
 
 
 def test_a_pause_that_is_usual_is_no_stop():
     summer = np.resize([0] * 3 + [50] * 5 + [0] * 4, 36)
     slow = np.random.default_rng(0).poisson(0.2, (300, 36))
-    assert not has_stopped(demand_of(summer)).any()
-    assert has_stopped(demand_of(slow)).mean() < 0.03
+    assert not find_stops(demand_of(summer)).stopped.any()
+    assert find_stops(demand_of(slow)).stopped.mean() < 0.03
 
 
 def test_the_table_has_a_row_per_item_branch_and_period():

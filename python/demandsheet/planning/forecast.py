@@ -20,6 +20,7 @@ from demandsheet.planning.events.listing import Kind, list_events
 from demandsheet.planning.events.promotions import Promotions
 from demandsheet.planning.lifecycle.launches import with_new_items
 from demandsheet.planning.lifecycle.lifespan import find_lifespans
+from demandsheet.planning.lifecycle.stops import find_stops
 from demandsheet.planning.lifecycle.succession import link_items
 from demandsheet.planning.pooling import pool_branches
 from demandsheet.planning.remarks import Remarks, remark_on_histories, remark_on_substitutes
@@ -60,11 +61,17 @@ def forecast_sales(
     baseline = history if promotions is None else succession.hand_over(promotions.baseline())
 
     forecast = _forecast_by_model(baseline, frame, settings, remarks)
+    stops, automatic = find_stops(history), forecast.report["Model"].to_numpy(dtype=object) == "auto"
+    forecast = pool_branches(forecast, automatic & ~stops.stopped, settings, remarks)
     if promotions is not None:
         forecast = _with_promotions(forecast, promotions, history, settings)
+    if (fading := automatic & (stops.remaining < 1)).any():
+        factors = np.where(fading, stops.remaining, 1)[:, None].repeat(settings.horizon, axis=1)
+        forecast = Scaling.exactly(factors).applied(forecast, settings.level)
     if lifespans is not None:
         forecast = Scaling.exactly(lifespans.factors(forecast)).applied(forecast, settings.level)
-    remark_on_histories(history, np.zeros(len(sold), dtype=bool) if lifespans is None else lifespans.ending, remarks)
+    ended = np.zeros(len(sold), dtype=bool) if lifespans is None else lifespans.ending
+    remark_on_histories(history, stops.stopped, ended, remarks)
     return Outlook(remarks.written_into(forecast), frame, sold)
 
 
@@ -104,7 +111,7 @@ def _forecast_by_model(demand: Demand, items: pd.DataFrame, settings: Settings, 
         remarks.add(picks.remarks != "", picks.remarks[picks.remarks != ""])
     forecast = forecast_demand(demand, settings, names, treatments)
     remark_on_substitutes(names, forecast, remarks)
-    return pool_branches(forecast, names == "auto", settings, remarks)
+    return forecast
 
 
 def _with_promotions(ordinary: Forecast, promotions: Promotions, history: Demand, settings: Settings) -> Forecast:

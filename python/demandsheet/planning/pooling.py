@@ -14,7 +14,7 @@ from demandsheet.evaluation.forecaster import forecast_demand
 from demandsheet.evaluation.intervals import moved_limits
 from demandsheet.evaluation.metrics import known_mean, ratio
 from demandsheet.evaluation.results import Forecast
-from demandsheet.planning.remarks import Remarks, has_stopped
+from demandsheet.planning.remarks import Remarks
 
 SHARE_HALF_LIFE = 0.5  # years
 LEAST_PRESENT = 0.25  # the part of an item's usual sales that must be known for its total to be
@@ -26,13 +26,13 @@ def pool_branches(forecast: Forecast, allowed: Mask, settings: Settings, remarks
     if settings.pool_branches == "off" or not demand.has_branches or not len(backtest.origins):
         return forecast
     item, selling = groups_of(demand.items), demand.quantity.any(axis=1)
-    slow = allowed & forecast.report["Demand class"].isin(SLOW_CLASSES).to_numpy() & ~has_stopped(demand)
+    slow = allowed & forecast.report["Demand class"].isin(SLOW_CLASSES).to_numpy()
     members = np.flatnonzero(selling & ((np.bincount(item, selling) > 1) & (np.bincount(item, slow) > 0))[item])
     if not len(members):
         return forecast
     members = members[np.argsort(demand.keys[members])]  # sums in one order, whatever the rows' is
     item = np.unique(item[members], return_inverse=True)[1]
-    totals = forecast_demand(_totals(demand.take(members), item), replace(settings, model="auto"))
+    totals = forecast_demand(_totals(demand.take(members), item), replace(settings, model="auto"), learn_from=demand)
 
     rows, item = members[slow[members]], item[slow[members]]
     origins = np.append(backtest.origins, demand.calendar.length)

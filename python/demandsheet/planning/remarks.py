@@ -9,8 +9,6 @@ from demandsheet.data.findings import Findings, some
 from demandsheet.evaluation.results import Forecast
 
 SHORT_HISTORY = {"day": 28, "week": 13, "month": 6, "quarter": 4}
-SHORTEST_STOP = {"day": 28, "week": 8, "month": 3, "quarter": 2}
-CHANCE_OF_A_PAUSE = 0.002
 
 
 def name_rows(demand: Demand, chosen: Mask) -> str:
@@ -61,7 +59,7 @@ def remark_on_substitutes(asked: Texts, forecast: Forecast, remarks: Remarks) ->
         )
 
 
-def remark_on_histories(demand: Demand, ended: Mask, remarks: Remarks) -> None:
+def remark_on_histories(demand: Demand, stopped: Mask, ended: Mask, remarks: Remarks) -> None:
     """Flag what has never sold, has little history or has stopped, unless the planner has `ended` it anyway."""
     history, period = demand.history(), demand.calendar.period
     unsold = ~demand.quantity.any(axis=1)
@@ -71,9 +69,8 @@ def remark_on_histories(demand: Demand, ended: Mask, remarks: Remarks) -> None:
         "These items have no sales in any finished period",
         "Their forecast is 0. To plan a new item, fill in Replaces or Similar to in Items.",
     )
-    stopped = has_stopped(demand) & ~ended
     remarks.tell(
-        stopped,
+        stopped & ~ended,
         "Stopped selling",
         "These items seem to have stopped selling",
         "They stay in the plan. Give an End in Items, or a stock-out in Events if they could not be supplied.",
@@ -84,24 +81,3 @@ def remark_on_histories(demand: Demand, ended: Mask, remarks: Remarks) -> None:
         f"These items have under {SHORT_HISTORY[period]} {period}s of history",
         "Their forecasts are rough. Similar to in Items lends them another item's history.",
     )
-
-
-def has_stopped(demand: Demand) -> Mask:
-    """Items whose last run of zeros is too long for their rate of selling, for any earlier pause and for a season."""
-    calendar = demand.calendar
-    shortest = SHORTEST_STOP[calendar.period]
-    stopped = np.zeros(len(demand), dtype=bool)
-    quiet = ~demand.quantity[:, -shortest:].any(axis=1) & demand.quantity.any(axis=1) & (demand.unfinished <= 0)
-    if not quiet.any():
-        return stopped
-    history = demand.take(quiet).history()
-    sold, periods = history > 0, np.arange(calendar.length)
-    latest_sale = np.maximum.accumulate(np.where(sold, periods, -1), axis=1)
-    after = periods > latest_sale[:, -1:]
-    silence = (np.isfinite(history) & after).sum(axis=1)
-    # One period without a sale is added, so that a short unbroken run does not make a pause look impossible.
-    rate = sold.sum(axis=1) / ((np.isfinite(history) & ~after).sum(axis=1) + 1)
-    longest_pause = np.where(~after & (latest_sale >= 0), periods - latest_sale, 0).max(axis=1)
-    unlikely = (1 - rate) ** silence < CHANCE_OF_A_PAUSE
-    stopped[quiet] = unlikely & (silence >= shortest) & (silence > 1.25 * longest_pause)
-    return stopped

@@ -10,8 +10,9 @@ import numpy as np
 
 from demandsheet.data.demand import Floats, Ints, Mask
 
-STEPS = 6
-LARGEST_STEP = 1.0
+MOST_STEPS = 10
+# Steps of the fit, in log uplift: none is larger; above the second the curvature is renewed; below the third it ends.
+LARGEST_STEP, LARGE_STEP, SMALL_STEP = 1.0, 0.2, 0.02
 # How far, as a variance of log uplift, groups may differ: the candidates, and what is expected before any are seen.
 SPREADS = np.geomspace(0.02, 1.5, 14) ** 2
 USUAL_SPREAD = 0.3**2
@@ -47,7 +48,7 @@ class Uplifts:
 
     def of(self, rows: Ints, traits: Floats) -> Floats:
         """The uplift over a whole period: 0.5 is half as much again."""
-        return np.expm1(np.einsum("ck,ck->c", traits.clip(self.lowest, self.highest), self.effects[rows]))
+        return np.expm1(_effect(traits.clip(self.lowest, self.highest), self.effects[rows]))
 
 
 def learn_uplifts(evidence: Evidence, levels: list[Ints], leeway: Floats) -> Uplifts:
@@ -62,7 +63,7 @@ def learn_uplifts(evidence: Evidence, levels: list[Ints], leeway: Floats) -> Upl
             # What a group's own promotions settle, they also settle of the doubt handed down to it.
             doubt = (fit.spread + doubt * fit.unsettled[groups]) * fit.unsettled[groups]
             fitted += fit.freedom
-        residual, promoted = _residuals(evidence, effects[evidence.rows])
+        residual, promoted = _residuals(evidence, _effect(evidence.traits, effects[evidence.rows]))
         # Noisy items say little about the scatter of promotions, so they count for less.
         weight = (scatter / (scatter + evidence.noise)) ** 2
         spare = max(1 - fitted / len(residual), 1 / (len(residual) + 1))
@@ -87,9 +88,13 @@ def _distinct(levels: list[Ints]) -> list[Ints]:
     return [groups for groups, count, above in zip(levels, counts[1:], counts, strict=False) if count > above]
 
 
-def _residuals(evidence: Evidence, effects: Floats) -> tuple[Floats, Floats]:
+def _effect(traits: Floats, effects: Floats) -> Floats:
+    return np.einsum("ck,ck->c", traits, effects)
+
+
+def _residuals(evidence: Evidence, log_uplifts: Floats) -> tuple[Floats, Floats]:
     """The relative errors, and the share of each period's expected sales that falls in the promotion."""
-    within = evidence.share * np.exp(np.einsum("ck,ck->c", evidence.traits, effects).clip(-7, 7))
+    within = evidence.share * np.exp(log_uplifts.clip(-7, 7))
     factor = 1 - evidence.share + within
     return (evidence.sold / factor - evidence.ordinary) / evidence.size, within / factor
 
@@ -99,22 +104,27 @@ def _fit_level(
 ) -> _Level:
     """Penalised quasi-likelihood by Fisher scoring, which fits means, not medians, and needs no logarithm of 0."""
     seen, group = np.unique(groups[evidence.rows], return_inverse=True)
-    traits, inherited = evidence.traits, above[evidence.rows]
+    traits = np.ascontiguousarray(evidence.traits.T)
+    inherited, sizes = _effect(evidence.traits, above[evidence.rows]), np.sqrt((traits**2).mean(axis=1))
     shifts, information = np.zeros((len(seen), len(leeway))), np.empty((len(seen), len(leeway), len(leeway)))
-    variances = np.append(FIRST_SPREAD, leeway[1:] ** 2)
-    for step in range(STEPS):
-        residual, promoted = _residuals(evidence, inherited + shifts[group])
+    variances, moved = np.append(FIRST_SPREAD, leeway[1:] ** 2), np.inf
+    for step in range(MOST_STEPS):
+        residual, promoted = _residuals(evidence, inherited + _effect(evidence.traits, shifts[group]))
         weight = promoted / (evidence.noise + scatter * promoted**2)
-        slope = weight * promoted * evidence.ordinary / evidence.size
-        score = np.column_stack([np.bincount(group, weight * residual * trait) for trait in traits.T])
-        for first, second in zip(*np.triu_indices(len(leeway)), strict=True):
-            total = np.bincount(group, slope * traits[:, first] * traits[:, second])
-            information[:, first, second] = information[:, second, first] = total
-        if step == 0 and not is_top:
-            variances = _likeliest_spreads(score * leeway, information.diagonal(0, 1, 2) * leeway**2) * leeway**2
-        covariance = np.linalg.inv(information + np.diag(1 / variances))
+        score = np.column_stack([np.bincount(group, weighted) for weighted in weight * residual * traits])
+        if moved > LARGE_STEP:
+            slopes = weight * promoted * evidence.ordinary / evidence.size * traits
+            for first, second in zip(*np.triu_indices(len(leeway)), strict=True):
+                total = np.bincount(group, slopes[first] * traits[second])
+                information[:, first, second] = information[:, second, first] = total
+            if step == 0 and not is_top:
+                variances = _likeliest_spreads(score * leeway, information.diagonal(0, 1, 2) * leeway**2) * leeway**2
+            covariance = np.linalg.inv(information + np.diag(1 / variances))
         change = np.einsum("gkl,gl->gk", covariance, score - shifts / variances)
-        shifts += change / np.maximum(np.abs(change / leeway).max(axis=1, keepdims=True) / LARGEST_STEP, 1)
+        lengths = np.abs(change * sizes).max(axis=1, keepdims=True)
+        shifts += change / np.maximum(lengths / LARGEST_STEP, 1)
+        if (moved := lengths.max()) < SMALL_STEP:
+            break
     all_shifts, unsettled = np.zeros((groups.max() + 1, len(leeway))), np.ones(groups.max() + 1)
     all_shifts[seen], unsettled[seen] = shifts, 1 / (1 + variances[0] * information[:, 0, 0])
     return _Level(all_shifts, variances[0], unsettled, float(np.einsum("gkl,gkl", covariance, information)))

@@ -130,7 +130,9 @@ def _add_forebears(demand: Demand, link: Link) -> None:
     quantity, reading = demand.quantity[rows], demand.reading[rows]
     # A gap counts only while that item was the one on sale: an old item is "out of stock" for ever after.
     sold = quantity > 0
-    on_sale = np.maximum.accumulate(sold[:, ::-1], axis=1)[:, ::-1] & demand.take(np.array(rows)).launched
+    on_sale = np.maximum.accumulate(sold[:, ::-1], axis=1)[:, ::-1] & (
+        np.arange(demand.calendar.length) >= demand.launch[rows, None]
+    )
     on_sale[0] = np.maximum.accumulate(sold[0])
     on_sale[1:] |= ~on_sale[0] & ~on_sale[1:].any(axis=0) & np.maximum.accumulate(sold[1:], axis=1)
     total = np.append(1, link.shares) @ quantity
