@@ -68,7 +68,7 @@ def test_refresh_follows_edits_to_sales_and_settings(workbook):
 def test_flags_are_written_to_settings_but_not_those_about_the_machine(workbook):
     demandsheet.refresh(workbook, level="90%", as_of="2024-07-15", workers=1)
     written = {row["Setting"]: row["Value"] for row in records(workbook, "Settings")}
-    assert (written["Level"], written["As of"], written["Horizon"]) == (0.9, pd.Timestamp("2024-07-15"), 4)
+    assert (written["Level"], written["As of"], written["Horizon"]) == (0.9, "2024-07-15", 4)
     assert "Workers" not in written
 
 

@@ -1,5 +1,6 @@
 """The Settings sheet: reading it, and writing the flags into it so that the next refresh gives the same numbers."""
 
+import datetime
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -61,8 +62,15 @@ def settings_entries(book: Book, settings: Settings) -> dict[Cell, Entry]:
         if cell is None:
             cell, spare_row = Cell(spare_row, cells.column("value") or 1), spare_row + 1
             entries[Cell(cell.row, cells.column("setting") or 0)] = Entry(option.label)
-        entries[cell] = Entry(", ".join(wanted) if isinstance(wanted, tuple) else wanted)
+        entries[cell] = Entry(_as_typed(wanted))
     return entries
+
+
+def _as_typed(value: object) -> object:
+    """A date as text, which reads the same whatever the cell's format."""
+    if isinstance(value, datetime.date):
+        return value.isoformat()
+    return ", ".join(value) if isinstance(value, tuple) else value
 
 
 def _parsed(option: Option, value: object) -> object:

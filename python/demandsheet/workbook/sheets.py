@@ -39,7 +39,7 @@ SHEETS = {
     ),
     "Forecast": _sheet(Owner.PRODUCT, "Item, Branch, Date", "Forecast, Low, High, Corrected, Plan, Revenue, Margin"),
     "Summary": _sheet(Owner.PRODUCT, "View, Category, Branch, Span, Period", "From, Units, Revenue, Margin"),
-    "Checks": Sheet(Owner.PRODUCT, ("Sheet", "Cell", "Finding", "Action"), ("Sheet", "Finding")),
+    "Checks": Sheet(Owner.PRODUCT, ("Sheet", "Cell", "Finding", "Action", "Needs a look"), ("Sheet", "Finding")),
     "Sales": Sheet(Owner.USER),
     "Items": _sheet(
         Owner.USER,

@@ -45,11 +45,11 @@ _NUMBER_FORMATS = (
     (r"\d{4}-\d\d-\d\d|lag \d+|(last|this) cycle|change", UNITS),
     (r"(fiscal )?year|cycle|lag|rank|quantity|branch quantity|value|lead time.*", GENERAL),
     (r".*(p-value|auc).*|importance|threshold", STATISTIC),
-    (r"correction|rms|.*(mase|rmsse|ratio|factor).*", RATIO),
+    (r"correction|rms|.*(mase|rmsse|\bratio\b|factor).*", RATIO),
     (r".*(skipped|periods)|years in.*|latest rank|compared|overrides|items|count", WHOLE),
     (r"order quantity|on hand|on order|minimum order|pack size", WHOLE),
     (r".*(probability|chance).*|uplift|discount", PERCENT),
-    (r".*(mape|share|bias|gain|growth|percent|%|service level|change on).*", FINE_PERCENT),
+    (r".*(mape|share|bias|\bgain\b|growth|percent|%|service level|change on).*", FINE_PERCENT),
     (r"mgr|(.* )?wd|top \d+|.*top 10|recurring|covered", FINE_PERCENT),
     (r"price|cost", CENTS),
     (r".*(revenue|margin|money|value|budget|sales).*", WHOLE),
@@ -59,7 +59,7 @@ _NUMBER_FORMATS = (
 _CODES = {"Item", "Branch", "Category", "Replaces", "Similar to", "Note"}
 _DATES = {"Counted on", "Start", "End", "Due", "From", "To", "Date"}
 _WRAPPED = {"Finding", "Action"}
-_WIDTHS = {"Item": 14, "Description": 34, "Note": 24, "Reason": 44, "Finding": 80, "Action": 64}
+_WIDTHS = {"Item": 14, "Description": 34, "Note": 24, "By": 20, "Reason": 44, "Finding": 80, "Action": 64}
 
 
 @dataclass(frozen=True)
