@@ -119,6 +119,33 @@ def test_a_merged_label_names_all_its_rows(tmp_path):
     assert Read(path).sold == {"A": [1, 2], "B": [3, 4]}
 
 
+def test_a_merged_label_in_an_ods(tmp_path):
+    def cell(text, more=""):
+        return f'<table:table-cell office:value-type="string" {more}><text:p>{text}</text:p></table:table-cell>'
+
+    labels = [
+        cell("Item"),
+        cell("A", 'table:number-rows-spanned="2"'),
+        "<table:covered-table-cell/>",
+        cell("B"),
+        cell("B"),
+    ]
+    figures = zip(["Date", *["2024-01", "2024-02"] * 2], ["Quantity", 1, 2, 3, 4], strict=True)
+    rows = (
+        f"<table:table-row>{label}{cell(day)}{cell(units)}</table:table-row>"
+        for label, (day, units) in zip(labels, figures, strict=True)
+    )
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for name in ("office", "table", "text")
+    )
+    table = f'<table:table table:name="Data">{"".join(rows)}</table:table>'
+    with zipfile.ZipFile(tmp_path / "a.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr("content.xml", f"<office:document-content {spaces}>{table}</office:document-content>")
+    assert Read(tmp_path / "a.ods").sold == {"A": [1, 2], "B": [3, 4]}
+
+
 def test_an_error_cell_is_unknown(tmp_path):
     read = Read(workbook(tmp_path / "a.xlsx", Data=long_rows({"A": [1, "#DIV/0!", 0, 2]})))
     assert read.demand.reading[0].tolist() == [0, Reading.UNKNOWN, 0, 0]

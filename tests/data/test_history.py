@@ -191,6 +191,12 @@ def test_no_stock_out_is_guessed_where_a_column_tells():
     assert periods_read_as(Reading.STOCK_OUT, Read([[*LONG, "In stock"], *([*row, True] for row in rows[1:])])) == []
 
 
+def test_checks_names_the_treatment_that_was_set():
+    rows = long_rows({"A": changed(STEADY, "", 7)}, MONTHS)
+    assert "A 2023-08-01. The blank cells are C9. Those periods count as unknown" in Read(rows).said
+    assert "A 2023-08-01. Those count as 0" in Read(rows, missing="zero").said
+
+
 def test_findings_stay_short():
     read = Read(long_rows({f"I{item}": changed(STEADY, "#N/A", 5) for item in range(500)}, MONTHS))
     assert "and 492 more" in read.said

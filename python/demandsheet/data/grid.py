@@ -231,6 +231,10 @@ class Grid:
                 self.first(cells[index])[1],
             )
 
+    def name_rows(self, rows: Index) -> str:
+        numbers = self.row_numbers[rows] + 1
+        return f"row{'s' * (len(numbers) > 1)} {some(numbers, len(numbers))}"
+
     def addresses(self, cells: Mask) -> str:
         """The first few of these cells, and how many more there are."""
         found = np.flatnonzero(cells)

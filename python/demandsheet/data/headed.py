@@ -81,8 +81,7 @@ class Headed:
             again = again[np.array(same)[index[:, 0]]]
         if len(named) < 2 or not len(again):
             return self
-        rows = some(self.body.row_numbers[again] + 1)
-        findings.add(f"Rows {rows} repeat the headings.", "They were skipped.", sheet=self.body.sheet)
+        findings.add(f"The headings recur in {self.body.name_rows(again)}.", "Skipped.", sheet=self.body.sheet)
         return replace(self, body=self.body.take(np.delete(np.arange(self.body.height), again)))
 
     def _refuse_shifted(self) -> None:

@@ -10,7 +10,7 @@ from demandsheet.data.across import counted_back, find_across, find_undated
 from demandsheet.data.amounts import numeric_cells, read_amounts
 from demandsheet.data.dates import Dates, date_cells, read_dates
 from demandsheet.data.errors import InputError
-from demandsheet.data.findings import Findings, some
+from demandsheet.data.findings import Findings
 from demandsheet.data.grid import Grid, first_rows
 from demandsheet.data.headed import HEAD_ROWS, Headed
 from demandsheet.data.headings import plain, words
@@ -60,8 +60,8 @@ def find_layout(grid: Grid, settings: Settings, findings: Findings) -> Layout:
 
 
 def _note_titles(grid: Grid, table: Headed, findings: Findings) -> None:
-    if len(above := grid.row_numbers[grid.row_numbers < table.top]):
-        findings.add(f"Rows {some(above + 1)} stand above the table.", "They are not sales.", sheet="Sales")
+    if (above := grid.row_numbers < table.top).any():
+        findings.add(f"Above the table: {grid.name_rows(above)}.", "Taken as a title.", sheet="Sales")
 
 
 def _heading_row(grid: Grid, settings: Settings) -> tuple[int, bool]:

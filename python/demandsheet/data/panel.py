@@ -9,7 +9,7 @@ from demandsheet.data.calendar import Calendar
 from demandsheet.data.dates import Days
 from demandsheet.data.demand import Demand, Floats, Ints, Mask, Reading, Texts
 from demandsheet.data.errors import InputError
-from demandsheet.data.findings import SHOWN, Findings, some
+from demandsheet.data.findings import Findings
 from demandsheet.data.gaps import read_gaps
 from demandsheet.data.headings import IN_STOCK, OUT_OF_STOCK
 from demandsheet.data.limits import check_panel
@@ -103,7 +103,7 @@ def build_panel(records: Records, timeline: Timeline, categories: Texts, finding
     recorded, errors = covered > 0, np.zeros((count, length), bool)
     if (wrong := records.errors & records.placed).any():
         errors = summed(wrong)[:, 1:-1] > 0
-        _note_cells(records, wrong, "hold an error", "Those periods count as unknown.", findings, units=False)
+        _note_cells(records, wrong, "hold an error", "Correct them if you can.", findings, units=False)
     np.round(net, 9, out=net)  # so that fractions that cancel leave no dust
     zeros = recorded & (net[:, 1:-1] == 0) & (not timeline.order_lines)
     if returns := int((records.units < 0).sum()):
@@ -146,7 +146,6 @@ def build_panel(records: Records, timeline: Timeline, categories: Texts, finding
         net[:, -1].copy(),
         timeline.last_day,
     )
-    _note_readings(demand, records, errors, findings)
     aside = {reason: float(units) for reason, units in aside.items() if units}
     return demand, Totals(float(np.nansum(records.units)), float(quantity.sum()), aside)
 
@@ -179,50 +178,6 @@ def _unplaced(records: Records, findings: Findings) -> dict[str, float]:
         cells = records.cells.addresses(blank)
         findings.add(f"The quantity is blank in {cells}.", "Those rows count as no record.", sheet="Sales")
     return aside
-
-
-def _note_readings(demand: Demand, records: Records, errors: Mask, findings: Findings) -> None:
-    def name(row: int) -> str:
-        return demand.items[row] + (demand.branches[row] and f" in {demand.branches[row]}")
-
-    def periods(where: Mask) -> str:
-        found = np.flatnonzero(where)
-        shown = (divmod(at, demand.calendar.length) for at in found[:SHOWN])
-        return some((f"{name(row)} {demand.calendar.first_day([at])[0]}" for row, at in shown), len(found))
-
-    def note(finding: str, action: str, warning: bool = False) -> None:
-        findings.add(finding, action, sheet="Sales", warning=warning)
-
-    otherwise = "To count them as 0, set --missing zero."
-    if (unknown := (demand.reading == Reading.UNKNOWN) & ~errors).any():
-        blank = records.placed & np.isnan(records.units) & ~records.errors
-        at = np.clip(demand.calendar.position(records.days[blank]), 0, demand.calendar.length - 1)
-        blank[blank] = unknown[records.codes.rows[blank], at]
-        cells = f" The blank cells are {records.cells.addresses(blank)}." if blank.any() else ""
-        note(
-            f"Steady sellers have no record for {periods(unknown)}.{cells}",
-            f"Those count as unknown. {otherwise}",
-            True,
-        )
-    if (stock_out := demand.reading == Reading.STOCK_OUT).any():
-        note(
-            f"Steady sellers suddenly sold nothing: {periods(stock_out)}.",
-            f"Each is taken for a stock-out and left out of the fit. {otherwise}",
-            True,
-        )
-    if absent := int(((demand.reading == Reading.ABSENT) & demand.launched).sum()):
-        note(f"{absent:,} item-periods have no record where no demand is the likely cause.", "They count as 0.")
-    if len(demand) >= 5 and demand.quantity.any() and not demand.quantity[:, -1].any():
-        quiet = demand.calendar.dates[np.flatnonzero(demand.quantity.any(axis=0))[-1] + 1]
-        if demand.calendar.period != "day":
-            note(
-                f"No item sold anything from {quiet} on.",
-                f"If those periods are just not filled in, set --as-of {quiet}.",
-                True,
-            )
-    if len(late := np.flatnonzero(demand.launch).tolist()):
-        launched = some(map(name, late), len(late))
-        note(f"These items were launched after the sales begin: {launched}.", "The time before is not history.")
 
 
 def note_totals(totals: Totals, findings: Findings) -> None:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from demandsheet.data.dates import Days
 from demandsheet.data.demand import Mask
-from demandsheet.data.findings import Findings, some
+from demandsheet.data.findings import Findings
 from demandsheet.data.headed import Headed
 
 REMARK = re.compile(r"^\W*$|: |(\S+ ){5}")  # a rule, a caption or a sentence
@@ -60,12 +60,9 @@ def note_rows(table: Headed, wide: bool, figures: Mask, empty: Mask, days: Days,
         notes = empty & footer
         notes[alone] |= np.array(sentences, bool)
         if (unsold := empty & ~notes).any():
-            listed = some(body.row_numbers[unsold] + 1)
-            findings.add(f"Rows {listed} have no figures.", "They count as items that sold nothing.", sheet="Sales")
+            findings.add(f"There are no figures in {body.name_rows(unsold)}.", "Taken as no sales.", sheet="Sales")
     else:
         notes = empty & (np.isnat(days).all(axis=1) | (footer & (body.filled.sum(axis=1) <= 2)))
     if notes.any():
-        findings.add(
-            f"Rows {some(body.row_numbers[notes] + 1)} hold no sales.", "They were taken as notes.", sheet="Sales"
-        )
+        findings.add(f"There are no sales in {body.name_rows(notes)}.", "Taken as notes.", sheet="Sales")
     return notes

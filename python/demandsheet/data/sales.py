@@ -10,6 +10,7 @@ from demandsheet.data.extending import extend_sales
 from demandsheet.data.findings import Findings
 from demandsheet.data.grid import Grid
 from demandsheet.data.panel import Totals, build_panel, note_totals
+from demandsheet.data.readings import note_readings
 from demandsheet.data.records import Records, read_records
 from demandsheet.data.sales_sheet import sales_sheet
 from demandsheet.data.settings import Settings
@@ -42,5 +43,6 @@ def build_sales(records: Records, timeline: Timeline, settings: Settings, findin
     """Item by item, so `records` may be a piece of a file that `timeline` was settled for."""
     categories = read_categories(records)
     demand, totals = build_panel(records, timeline, categories, findings)
+    note_readings(demand, records, settings.missing, findings)
     catalogue = read_catalogue(records, categories, settings, findings)
     return Sales(demand, catalogue, read_flags(records, timeline, settings, findings), totals)

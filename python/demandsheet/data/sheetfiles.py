@@ -23,6 +23,7 @@ from demandsheet.data.limits import check_unpacked
 
 BLOCK = 1 << 22
 DENSE_CELLS = 5_000_000  # a sheet larger than this, and nearly all empty, is not read as one block
+ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
 FILLED_CELL = re.compile(rb'<c [^>]*?r="([A-Z]+)(\d+)"[^>]*(?<!/)><(?!/)')
 # The end of a formula that no value follows. An empty value is a saved one only in a cell of type "str".
@@ -68,6 +69,7 @@ class SheetFile:
 
         self.source = str(path)
         self._parts: dict[str, str] = {}
+        self._names_inside: list[str] = []
         self._date_system = "1900"
         with _readable(Place(self.source)):
             self._data = Path(path).read_bytes()
@@ -81,7 +83,8 @@ class SheetFile:
     def _index(self) -> None:
         with zipfile.ZipFile(io.BytesIO(self._data)) as archive:
             check_unpacked(sum(part.file_size for part in archive.infolist()), Place(self.source))
-            if "xl/workbook.xml" not in archive.namelist():
+            self._names_inside = archive.namelist()
+            if "xl/workbook.xml" not in self._names_inside:
                 return
             book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
             links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
@@ -126,16 +129,19 @@ class SheetFile:
         return survey
 
     def _dense_grid(self, name: str, survey: _Survey) -> Grid:
-        merges = b"opendocument" not in self._data[:100]  # calamine cannot list them in an .ods
-        sheet = self._book.get_sheet_by_name(name, load_merged_cells=merges)
+        is_ods = "content.xml" in self._names_inside
+        sheet = self._book.get_sheet_by_name(name, load_merged_cells=not is_ods)
         rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
         for row, column in survey.uncalculated:
             rows.extend([] for _ in range(row + 1 - len(rows)))
             rows[row].extend([None] * (column + 1 - len(rows[row])))
             rows[row][column] = UNCALCULATED
-        spans = sheet.merged_cell_ranges if merges else []
-        merged = tuple(Merge(top, bottom, left) for (top, left), (bottom, _) in spans if top < bottom)
-        return replace(Grid.from_rows(rows), merged=merged)
+        if is_ods:
+            with zipfile.ZipFile(io.BytesIO(self._data)) as archive:
+                merged = list(_merged_in_ods(archive.read("content.xml"), name))
+        else:
+            merged = [Merge(top, bottom, left) for (top, left), (bottom, _) in sheet.merged_cell_ranges if top < bottom]
+        return replace(Grid.from_rows(rows), merged=tuple(merged))
 
     def _sparse_grid(self, name: str) -> Grid:
         """For a stray value in a far corner: calamine would reserve every cell up to it."""
@@ -160,6 +166,24 @@ def _uncalculated(xml: bytes) -> Iterator[tuple[int, int]]:
         address = re.search(rb'\br="([A-Z]{1,3})(\d{1,7})"', cell)
         if address and not re.match(rb'<c [^>]*t="str".*<v', cell, re.DOTALL):
             yield int(address[2]) - 1, column_number(address[1].decode())
+
+
+def _merged_in_ods(xml: bytes, name: str) -> Iterator[Merge]:
+    """Calamine lists merged cells for every format but this."""
+    if b"number-rows-spanned" not in xml:
+        return
+    sheet, row = None, 0
+    for event, element in ElementTree.iterparse(io.BytesIO(xml), ("start", "end")):
+        if (event, element.tag) == ("start", f"{ODS}table"):
+            sheet, row = element.get(f"{ODS}name"), 0
+        elif (event, element.tag) == ("end", f"{ODS}table-row"):
+            column = 0
+            for cell in element if sheet == name else ():
+                if (span := int(cell.get(f"{ODS}number-rows-spanned", 1))) > 1:
+                    yield Merge(row, row + span - 1, column)
+                column += int(cell.get(f"{ODS}number-columns-repeated", 1))
+            row += int(element.get(f"{ODS}number-rows-repeated", 1))
+            element.clear()
 
 
 @contextmanager

@@ -62,7 +62,7 @@ def total_rows(table: Headed, roles: Roles, units: Floats, findings: Findings) -
     if totals.any():
         names = (cell_text(name) or "no label" for name in pd.unique(values[label[totals]]))
         findings.add(
-            f"Rows {some(labels.row_numbers[totals] + 1)} are totals ({some(names)}).",
+            f"There are totals in {labels.name_rows(totals)}: {some(names)}.",
             "They repeat other rows, so they are not counted.",
             sheet="Sales",
         )
@@ -131,5 +131,5 @@ def repeated_headings(table: Headed, periods: list[int], grid: Grid, findings: F
             f"the units sold, as --range {cells_above} for the first.",
             body.place(first, periods[0]),
         )
-    findings.add(f"Rows {some(body.row_numbers[again] + 1)} repeat the headings.", "They were skipped.", sheet="Sales")
+    findings.add(f"The headings recur in {body.name_rows(again)}.", "Skipped.", sheet="Sales")
     return again

@@ -129,7 +129,7 @@ class _Reader:
         values, index = body.take(columns=[self.columns.get("Item", 0), 0][: body.width]).distinct()
         worded = np.array([isinstance(value, str) and bool(TOTAL.fullmatch(value)) for value in values])
         if (totals := worded[index].any(axis=1)).any():
-            self.note(f"Rows {some(body.row_numbers[totals] + 1)} are totals.", "They were skipped.")
+            self.note(f"There are totals in {body.name_rows(totals)}.", "Skipped.")
         entries = (body.take(columns=list(self.columns.values())).filled.sum(axis=1) > 0) & ~totals
         figures = "".join(body.take(slice(1), self.of_kind("number", "share", "date", "end")).texts().ravel())
         named = body.take(slice(1), [self.columns[name] for name in ("Item", "Category") if name in self.columns])
