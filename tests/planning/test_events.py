@@ -130,6 +130,14 @@ def test_slow_movers_uplift_is_not_biased():
     assert (result.forecast.high[:, 0] % 1 == 0).all()
 
 
+def test_a_large_order_in_a_slow_movers_promotion_does_not_set_the_uplifts_apart():
+    rates = np.where(np.isin(np.arange(36), PAST), 0.4, 0.2)
+    sales = np.random.default_rng(1).poisson(rates, (200, 36))
+    sales[:3, PAST[1]] = 15
+    result = outlook_of({f"P{row}": each for row, each in enumerate(sales)}, events=promotions(PAST, ""), model="sba")
+    assert result.forecast.report["Uplift"][3:].between(0.6, 2).all()
+
+
 def test_a_promotion_at_the_seasons_peak_is_not_credited_with_the_season():
     season = np.resize([100.0] * 11 + [250], 36)
     result = outlook_of({"A": season * steady({23: 1.5}, level=1000) / 1000}, events=promotions([23]))
@@ -167,6 +175,9 @@ def test_a_promotion_that_nothing_gives_a_size_is_reported():
     result = outlook_of({"A": steady()}, events=promotions([37]))
     assert result.mean("A") == pytest.approx(100, rel=0.01)
     assert result.found("Give an Uplift")[0].warning
+    result = outlook_of({"A": steady(), "B": lifted(2)}, events=[*promotions([37]), *promotions(PAST, "B")])
+    assert result.mean("A")[1] == pytest.approx(200, rel=0.02)
+    assert result.found("take the uplift of all items")
 
 
 def test_routine_promotions_go_on_after_the_last_one_listed():

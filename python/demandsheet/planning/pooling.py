@@ -52,6 +52,7 @@ def pool_branches(forecast: Forecast, allowed: Mask, settings: Settings, remarks
         "A share of the forecast for all branches",
         "These items are too slow to forecast well in each branch",
         "Each is forecast in total and shared out by recent sales, which did better in the backtest.",
+        sheet="Sales",
     )
     limits = moved_limits(forecast, mean)
     return assess(demand, mean, replace(backtest, forecasts=past), settings, forecast.report, limits)

@@ -31,11 +31,13 @@ class Remarks:
         if rows.any():
             self._made.append((rows, remark))
 
-    def tell(self, rows: Mask, remark: str | Texts, finding: str, action: str, *, warning: bool = False) -> None:
+    def tell(
+        self, rows: Mask, remark: str | Texts, finding: str, action: str, *, sheet: str = "Items", warning: bool = False
+    ) -> None:
         """A remark, and a finding that goes on to name the rows."""
         if rows.any():
             self.add(rows, remark)
-            self.findings.add(f"{finding}: {name_rows(self.demand, rows)}.", action, sheet="Accuracy", warning=warning)
+            self.findings.add(f"{finding}: {name_rows(self.demand, rows)}.", action, sheet=sheet, warning=warning)
 
     def written_into(self, forecast: Forecast) -> Forecast:
         if not self._made:
@@ -68,16 +70,19 @@ def remark_on_histories(demand: Demand, stopped: Mask, ended: Mask, remarks: Rem
         "No sales to forecast from",
         "These items have no sales in any finished period",
         "Their forecast is 0. To plan a new item, fill in Replaces or Similar to in Items.",
+        sheet="Sales",
     )
     remarks.tell(
         stopped & ~ended,
         "Stopped selling",
         "These items seem to have stopped selling",
         "They stay in the plan. Give an End in Items, or a stock-out in Events if they could not be supplied.",
+        sheet="Sales",
     )
     remarks.tell(
         (np.isfinite(history).sum(axis=1) < SHORT_HISTORY[period]) & ~unsold & ~ended,
         "Short history",
         f"These items have under {SHORT_HISTORY[period]} {period}s of history",
         "Their forecasts are rough. Similar to in Items lends them another item's history.",
+        sheet="Sales",
     )

@@ -9,6 +9,7 @@ from demandsheet.data.demand import Floats
 from demandsheet.evaluation.metrics import known_mean, ratio
 
 HALF_LIFE = {"day": 10.0, "week": 4.0, "month": 2.5, "quarter": 1.5}  # of a neighbouring period's weight
+FEW_SALES = 3  # with this many, the noise is taken to be twice what they show
 
 
 class Ordinary(NamedTuple):
@@ -24,7 +25,8 @@ def ordinary_sales(values: Floats, calendar: Calendar) -> Ordinary:
     level = ratio(_around(sold, half_life), _around(known * season, half_life))
     sales = np.where(np.isnan(level), known_mean(values)[:, None], level) * season
     noise = ratio(known_mean(((values - sales) / (1 - own_weight)) ** 2), known_mean(values) ** 2)
-    return Ordinary(sales, noise)
+    # A few sales seldom include the large ones that are to come.
+    return Ordinary(sales, noise * (1 + FEW_SALES / np.maximum((sold > 0).sum(axis=1), 1)))
 
 
 class _Season(NamedTuple):

@@ -9,7 +9,7 @@ from demandsheet.data.demand import Demand, Floats, Mask, Reading, Texts
 from demandsheet.data.groups import groups_of
 from demandsheet.data.settings import Settings
 from demandsheet.evaluation.backtest import following
-from demandsheet.evaluation.metrics import known_mean
+from demandsheet.evaluation.metrics import known_mean, ratio
 from demandsheet.evaluation.results import Backtest
 from demandsheet.planning.events.cleaning import rescaled
 from demandsheet.planning.events.coverage import Coverage
@@ -22,6 +22,7 @@ from demandsheet.planning.scaling import Scaling
 ROUTINE = 0.3  # the share of last year on promotion from which more can be expected than the planner has listed
 FEWEST_ORDINARY = 0.25  # the share of recent periods that must be ordinary for the promoted ones to be spared
 LEAST_NOISE = 1e-4
+ALL_ITEMS = "all items"
 
 
 class Promotions:
@@ -83,7 +84,15 @@ class Promotions:
             "Promotion without an uplift",
             "No past promotion shows what the coming ones will add to these items",
             "They are forecast as usual. Give an Uplift in Events.",
+            sheet="Events",
             warning=True,
+        )
+        self._remarks.tell(
+            self._rows_with(coming & (self._open_share > 0)) & (self._sources() == ALL_ITEMS),
+            "Uplift of all items",
+            "Neither these items nor their categories have a past promotion to learn from",
+            "Their coming ones take the uplift of all items. Give an Uplift in Events if you know better.",
+            sheet="Events",
         )
         planned = np.where(np.isnan(planned), 1 + self._given, planned)
         variances = self._variances(planned, np.ones_like(coming), self._uplifts, with_doubt=True)
@@ -113,18 +122,21 @@ class Promotions:
 
     def report(self) -> dict[str, np.ndarray]:
         """Columns for Accuracy: each promoted row's uplift over a whole period, and whose promotions gave it."""
+        if self._uplifts is None:
+            return {}
         rows, count = self._cells.rows, len(self._demand)
         promoted = np.bincount(rows, minlength=count)
-        uplift, source = np.full(count, np.nan), np.full(count, "", dtype=object)
-        if self._uplifts is not None:
-            uplift = np.bincount(rows, self._uplifts.of(rows, self._traits.values), count) / promoted.clip(min=1)
-            uplift[promoted == 0], source[promoted > 0] = np.nan, "all items"
-            for groups, name in zip(
-                self._levels, ("its category", "its other branches or forebears", "itself"), strict=True
-            ):
-                named = (self._demand.categories != "") | (groups is not self._levels[0])
-                source[np.isin(groups, groups[self._evidence.rows]) & (promoted > 0) & named] = name
-        return {"Uplift": uplift, "Uplift learned from": source}
+        uplift = ratio(np.bincount(rows, self._uplifts.of(rows, self._traits.values), count), promoted)
+        return {"Uplift": uplift, "Uplift learned from": np.where(promoted > 0, self._sources(), "")}
+
+    def _sources(self) -> Texts:
+        """Each row's narrowest group that has past promotions."""
+        category, item, row = (np.isin(groups, groups[self._evidence.rows]) for groups in self._levels)
+        return np.select(
+            [row, item, category & (self._demand.categories != "")],
+            ["itself", "its other branches or forebears", "its category"],
+            ALL_ITEMS if self._uplifts else "",
+        ).astype(object)
 
     def _gather_evidence(self) -> Evidence:
         rows, periods = self._cells.rows[self._past], self._cells.periods[self._past]
@@ -204,6 +216,7 @@ class Promotions:
             f"Usual promotions expected from {day}",
             f"No promotion is listed from {day} on, though these items were often on promotion in the last year",
             "They keep last year's average uplift. List the coming promotions, or set Unlisted promotions to none.",
+            sheet="Events",
             warning=wanted == "auto",
         )
 

@@ -16,7 +16,8 @@ LARGEST_STEP, LARGE_STEP, SMALL_STEP = 1.0, 0.2, 0.02
 # How far, as a variance of log uplift, groups may differ: the candidates, and what is expected before any are seen.
 SPREADS = np.geomspace(0.02, 1.5, 14) ** 2
 USUAL_SPREAD = 0.3**2
-USUAL_SCATTER = 0.2**2  # the same for two promotions of one item
+TAILS = 5  # degrees of freedom
+USUAL_SCATTER = 0.2**2  # as a relative variance, between two promotions of one item
 FIRST_SPREAD = 25.0  # of all items' uplift around none: next to no assumption
 SCATTER_PRIOR = 6.0  # the number of an item's promoted periods at which its own scatter counts half
 
@@ -131,6 +132,13 @@ def _fit_level(
 
 
 def _likeliest_spreads(score: Floats, information: Floats) -> Floats:
-    """Empirical Bayes: per trait, the spread under which the groups' departures from the level above are likeliest."""
-    support = [(score**2 / (information + 1 / each) - np.log1p(each * information)).sum(axis=0) for each in SPREADS]
-    return SPREADS[np.argmax(support - np.log(SPREADS / USUAL_SPREAD)[:, None] ** 2 / 2, axis=0)]
+    """Empirical Bayes: per trait, the spread under which the groups' departures from the level above are likeliest.
+
+    Departures follow Student's t, or one large order in a slow mover's promotion would set all items apart.
+    """
+    surprise = np.divide(score**2, information, out=np.zeros_like(score), where=information > 0)
+    misfits = np.log(SPREADS / USUAL_SPREAD)[:, None] ** 2 / 2 + np.zeros(score.shape[1])
+    for misfit, spread in zip(misfits, SPREADS, strict=True):
+        room = 1 + spread * information
+        misfit += (np.log(room) + (TAILS + 1) * np.log1p(surprise / room / TAILS)).sum(axis=0)
+    return SPREADS[misfits.argmin(axis=0)]
