@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import Any
 
 from demandsheet.data.errors import InputError
+from demandsheet.data.findings import Findings
 
 # Loaded on first use, so that `demandsheet --help` does not wait for pandas and numba.
 _CALLS = {
@@ -19,7 +20,7 @@ _CALLS = {
     "backorders": "backorders",
 }
 
-__all__ = ["InputError"]
+__all__ = ["Findings", "InputError"]
 __all__ += list(_CALLS)
 
 
