@@ -1,8 +1,8 @@
 """Learn from the public backorder history, and score on the later file.
 
-    python benchmarks/learned_backorders.py --data ../shared [--all]
+    python benchmarks/learned_backorders.py --data ../shared [--sets default ranged paper balancing]
 
-The default is timed as the command itself. `--all` adds the other learners, inputs and kinds of balancing.
+Each row is one run of the command, which is given the later file without its outcomes.
 """
 
 import argparse
@@ -16,18 +16,14 @@ from pathlib import Path
 import pandas as pd
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-VARIANTS = [
-    *(f"--learner {learner} --inputs {inputs}" for learner in ("forest", "boosting") for inputs in ("raw", "ranged")),
-    *(
-        f"--learner boosting --balance {balance}"
-        for balance in ("undersample", "none", "weights", "oversample", "smote")
-    ),
-    *(
-        f"--preset paper --learner {learner} --inputs {inputs}"
-        for learner in ("forest", "boosting")
-        for inputs in ("raw", "ranged")
-    ),
-]
+PAIRS = [f"--learner {learner} --inputs {inputs}" for learner in ("forest", "boosting") for inputs in ("raw", "ranged")]
+BALANCING = ("undersample", "none", "weights", "oversample", "smote")
+SETS = {
+    "default": [""],
+    "ranged": PAIRS,
+    "paper": [f"--preset paper {flags}" for flags in PAIRS],
+    "balancing": [f"--learner boosting --balance {balance}" for balance in BALANCING],
+}
 
 
 def run(flags: str, items: Path, history: Path, outcome: pd.Series) -> str:
@@ -52,7 +48,7 @@ def run(flags: str, items: Path, history: Path, outcome: pd.Series) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--data", type=Path, required=True, help="the folder that holds data/")
-    parser.add_argument("--all", action="store_true")
+    parser.add_argument("--sets", nargs="+", choices=list(SETS), default=["default"])
     arguments = parser.parse_args()
     later = pd.read_csv(arguments.data / "data/backorders_later.csv.gz", dtype=str)
     outcome = later.pop("went_on_backorder") == "Yes"
@@ -61,7 +57,7 @@ def main() -> None:
     print("|---|---|---|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         later.to_csv(items := Path(folder, "items.csv"), index=False)
-        for flags in ["", *(VARIANTS if arguments.all else [])]:
+        for flags in (flags for name in arguments.sets for flags in SETS[name]):
             print(run(flags, items, arguments.data / "data/backorders_history.csv.gz", outcome), flush=True)
 
 

@@ -30,8 +30,8 @@ def weekly(values, **more):
 STEADY = flat_forecast(weekly([70.0] * 104))
 
 
-def project(items, orders=(), forecast=STEADY, plan=None, findings=None):
-    findings, settings = Findings() if findings is None else findings, Settings()
+def project(items, orders=(), forecast=STEADY, plan=None, findings=None, as_of=None):
+    findings, settings = Findings() if findings is None else findings, Settings(as_of=as_of)
     listed = pd.DataFrame({"Item": forecast.demand.items} | items)
     frame = read_table(Grid.from_frame(listed), ITEMS, settings, findings).frame
     lines = Grid.from_rows([["Item", "Due", "Quantity", "Branch"], *orders], sheet="Orders")
@@ -72,6 +72,12 @@ def test_an_overdue_or_undated_order_hides_no_shortage_and_is_not_ordered_again(
     assert (row["Flag"], row["Order quantity"], row["On order"]) == ("Short", 0, 2000)
     assert "overdue" in row["Reason"]
     assert any("B2" in found.finding and found.warning for found in findings)
+
+
+def test_an_order_due_since_the_count_is_taken_as_arrived_and_pointed_out():
+    findings = Findings()
+    assert one(100, 30, [(5, 500), (9, 1)], findings=findings, as_of=day(8).date())["Probability"] == 0
+    assert any("before 2025-01-14 (B2)" in found.finding for found in findings)
 
 
 def test_orders_that_match_nothing_are_reported():

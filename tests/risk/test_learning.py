@@ -103,9 +103,11 @@ def test_costs_set_the_threshold(by_forest):
     assert (table["flag"] == (by_forest["probability"] >= 0.5)).all()
 
 
-def test_an_uncounted_item_is_never_shown_as_safe():
-    row = judge(LATER[:1].assign(**{"On hand": np.nan})).iloc[0]
-    assert row["flag"] and "On hand is blank" in row["reason"]
+def test_an_uncounted_item_is_never_shown_as_safe_and_stops_no_other():
+    findings = Findings()
+    table = judge(LATER[:4].assign(**{"On hand": [None, "ask Jo", 9000, 9000]}), findings=findings)
+    assert table["flag"].tolist() == table["reason"].str.contains("On hand is blank").tolist() == [1, 1, 0, 0]
+    assert any("not a number in B3" in found.finding and found.warning for found in findings)
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ TINY = 1e-9
 
 def whole_units(values: Floats) -> Mask:
     """The items (rows) that have only ever sold whole numbers."""
-    return ~(np.abs(values - np.rint(values)) > TINY).any(axis=-1)
+    return np.logical_not((np.abs(values - np.rint(values)) > TINY).any(axis=-1))
 
 
 class Distribution:

@@ -33,7 +33,7 @@ class Habits:
         before = np.pad(latest, ((0, 0), (1, 0)), constant_values=-1)  # the last sale before each period
         previous = np.where(sold & (before[:, :-1] >= 0), np.take_along_axis(units, before[:, :-1], axis=1), 0.0)
 
-        periods, sales = np.isfinite(history) @ weights, sold @ weights
+        periods, sales = np.isfinite(history) @ weights, sold.astype(float) @ weights
         common_share = (sales.sum(axis=0) + 1) / (periods.sum(axis=0) + 2)
         # What is assumed fades fast, so that a long and steady history shows as certain as it is.
         assumed = np.exp(-(sold @ (age >= 0).astype(float)) / 3)

@@ -15,6 +15,7 @@ from demandsheet.inventory.projection import Position
 from demandsheet.inventory.supply import Receipts
 
 LONGEST_LEAD_DAYS = 3650
+RECENT_DAYS = 92
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def counting_day(sold: Demand, items: pd.DataFrame) -> Floats:
 
 
 def read_orders(
-    orders: Table | None, sold: Demand, items: pd.DataFrame, position: Position, findings: Findings
+    orders: Table | None, sold: Demand, items: pd.DataFrame, position: Position, settings: Settings, findings: Findings
 ) -> OpenOrders:
     """An order that is overdue or has no date is expected no sooner than a new one: it hides no shortage, and it is
     not ordered twice."""
@@ -87,6 +88,12 @@ def read_orders(
     expected = "Expected no sooner than a new order. Give the new date, or delete what has arrived."
     point_out(late & ~np.isnan(due), "Due", "Orders are overdue: due before the stock was counted", expected)
     point_out(late & np.isnan(due), "Due", "Orders have no Due date", expected)
+
+    # With sales that ended long ago, today's date says nothing about the orders unless it was given.
+    today = float(day_number(np.datetime64(settings.today), sold.calendar.following(1)))
+    if settings.as_of or today < end_of_sales(sold) + RECENT_DAYS:
+        passed = f"Orders were due after the count but before {settings.today}"
+        point_out(usable & ~late & (due < today), "Due", passed, "Taken as arrived. If overdue, give the new date.")
 
     days = np.where(late, (position.start + position.lead_days)[rows], due)
     dated = usable & ~np.isnan(days)

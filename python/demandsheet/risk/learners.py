@@ -14,8 +14,12 @@ from demandsheet.risk.features import Matrix
 from demandsheet.risk.options import RiskOptions
 
 FEWEST_KEPT = 3_000  # undersampling keeps at least about this many records that did not go on backorder
+EVEN_RATIO = 17  # how many of them for each backorder, where it draws evenly
 PAPER_TREES = range(50, 1001, 25)
 PAPER_VALIDATION = 0.35
+
+# The blend's third member. It sees the safe records evenly, and so ranks those that the other two hardly meet.
+BROAD = "broad boosting"
 
 
 class Part(NamedTuple):
@@ -58,7 +62,8 @@ class Committee:
     """The learners fitted to one training part."""
 
     screen: Screen
-    members: list[list[Any]]  # per learner, its estimators: one for each draw of the undersampling
+    members: dict[str, list[Any]]  # each learner's estimators: one for each draw of the undersampling
+    even_share: float  # of the safe records that the broad learner was given
 
     @classmethod
     def fit(cls, part: Part, options: RiskOptions, seed: int) -> "Committee":
@@ -70,26 +75,34 @@ class Committee:
             )
             part, validation = (Part(part.features[each], part.outcome[each]) for each in rows)
         screen = Screen.fit(part, random) if options.balance == "undersample" else Screen()
-        kept = screen.kept(part.features)
+        kept, even_share = screen.kept(part.features), 1.0
+        if options.balance == "undersample":
+            even_share = min(max(FEWEST_KEPT, EVEN_RATIO * part.outcome.sum()) / (~part.outcome).sum(), 1.0)
 
         def fitted(learner: str) -> Any:
-            balanced, own_seed = _balanced(part, options.balance, kept, random), int(random.integers(2**31))
+            balanced = _balanced(part, options.balance, even_share if learner == BROAD else kept, random)
+            own_seed = int(random.integers(2**31))
             if options.preset == "paper":
                 return _grown_as_in_paper(learner, balanced, validation, own_seed)
             return _tuned(learner, own_seed).fit(*balanced)
 
-        learners = ("extra_trees", "boosting") if options.learner == "blend" else (options.learner,)
-        draws = {learner: 1 if learner == "boosting" or options.preset == "paper" else 3 for learner in learners}
-        return cls(screen, [[fitted(learner) for _ in range(count)] for learner, count in draws.items()])
+        learners = [options.learner]
+        if options.learner == "blend":
+            learners = ["extra_trees", "boosting", *([BROAD] if options.preset == "tuned" else [])]
+        draws = {learner: 1 if "boosting" in learner or options.preset == "paper" else 3 for learner in learners}
+        return cls(screen, {name: [fitted(name) for _ in range(count)] for name, count in draws.items()}, even_share)
 
     def log_odds(self, features: Matrix) -> Floats:
         """Record × learner, with the undersampling undone. Other balancing is undone by the calibration."""
-        votes = [np.mean([each.predict_proba(features)[:, 1] for each in member], axis=0) for member in self.members]
-        share = 0.001 + 0.998 * np.transpose(votes)  # a forest's unanimous vote is no certainty
-        return np.log(share / (1 - share) * self.screen.kept(features)[:, None])
+        kept, columns = self.screen.kept(features), []
+        for learner, estimators in self.members.items():
+            vote = np.mean([each.predict_proba(features)[:, 1] for each in estimators], axis=0)
+            share = 0.001 + 0.998 * vote  # a forest's unanimous vote is no certainty
+            columns.append(np.log(share / (1 - share) * (self.even_share if learner == BROAD else kept)))
+        return np.column_stack(columns)
 
 
-def _balanced(part: Part, balance: str, kept: Floats, random: np.random.Generator) -> Part:
+def _balanced(part: Part, balance: str, kept: Floats | float, random: np.random.Generator) -> Part:
     if balance == "weights":
         return part._replace(weights=compute_sample_weight("balanced", part.outcome))
     if balance in ("oversample", "smote"):
@@ -97,16 +110,17 @@ def _balanced(part: Part, balance: str, kept: Floats, random: np.random.Generato
 
         sampler = SMOTE if balance == "smote" else RandomOverSampler
         return Part(*sampler(random_state=int(random.integers(2**31))).fit_resample(part.features, part.outcome))
-    rows = part.outcome | (random.random(len(kept)) < kept)
+    rows = part.outcome | (random.random(len(part.outcome)) < kept)
     return Part(np.asfortranarray(part.features[rows]), part.outcome[rows])  # trees read column by column
 
 
 def _tuned(learner: str, seed: int) -> Any:
-    if learner == "boosting":
+    if "boosting" in learner:
+        trees, leaves = (60, 24) if learner == BROAD else (120, 48)
         return ensemble.HistGradientBoostingClassifier(
-            max_iter=120,
-            learning_rate=0.06,
-            max_leaf_nodes=48,
+            max_iter=trees,
+            learning_rate=7 / trees,
+            max_leaf_nodes=leaves,
             max_features=0.15,
             l2_regularization=5,
             max_bins=63,

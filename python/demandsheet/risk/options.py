@@ -27,7 +27,7 @@ class RiskOptions(Options):
         "blend",
         choice("blend", "forest", "extra_trees", "boosting"),
         "learning",
-        "What learns. The blend is the mean of extra trees and gradient boosting.",
+        "What learns. The blend is the mean of extra trees and two boosted models.",
     )
     inputs: str = option(
         "ratios",

@@ -1,10 +1,12 @@
 """Why an item is flagged: the inputs whose ordinary values would lower its probability most."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from demandsheet.data.demand import Floats
 from demandsheet.data.wording import amount
 from demandsheet.risk.features import monthly_rates
 from demandsheet.risk.model import RiskModel
@@ -44,13 +46,13 @@ def reasons(model: RiskModel, history: Records, flagged: Records) -> list[str]:
     return sentences
 
 
-def _usual(values: pd.Series) -> object:
+def _usual(values: pd.Series) -> Any:
     if isinstance(values.dtype, pd.CategoricalDtype):
         return next(iter(values.mode()), None)
     return values.quantile(interpolation="lower")
 
 
-def _monthly_demand(records: Records) -> np.ndarray:
+def _monthly_demand(records: Records) -> Floats:
     rates = [rate for kind in (FORECAST, SALES) for rate in monthly_rates(records.inputs, records, kind).values()]
     return np.nan_to_num(rates).mean(axis=0)
 

@@ -170,9 +170,11 @@ class _Reader:
     def numbers(self, at: int) -> Floats:
         cells = self.table.body.column(at)
         amounts = read_amounts(cells, self.settings, self.table.sample)
-        refuse_unreadable(cells, amounts.unreadable, "a number")
-        if amounts.errors.any():
-            self.note(f"{self.table.name(at)} is not known in {cells.addresses(amounts.errors)}.", "Read as missing.")
+        if not self.table.holds_numbers(at):
+            refuse_unreadable(cells, amounts.unreadable, "a number")
+        if (unknown := amounts.errors | amounts.unreadable).any():
+            finding = f"{self.table.name(at)} is not a number in {cells.addresses(unknown)}."
+            self.findings.add(finding, "Read as missing.", sheet=cells.sheet, warning=bool(amounts.unreadable.any()))
         values = amounts.values[:, 0]
         if self.table.plain[at].startswith("perf") and (values == -99).any():
             self.note(f"{self.table.name(at)} holds -99.", "Read as missing.")

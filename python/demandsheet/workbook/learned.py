@@ -11,14 +11,16 @@ from demandsheet.planning.learned import Learned
 from demandsheet.risk import evidence
 from demandsheet.risk.scores import Scored
 from demandsheet.workbook import style
+from demandsheet.workbook.refresh import checks_table
 from demandsheet.workbook.report import Placed, Report, writing_report
 from demandsheet.workbook.style import Look
 
 RATES = ("Precision", "Recall", "Specificity", "Accuracy", "Base rate", "Mean probability", "False alarm rate")
 FORMATS = dict.fromkeys((*RATES, "probability", "Rate", "Stated", "Observed"), style.FINE_PERCENT)
-FORMATS |= {"W": style.WHOLE, "p-value": "[<0.001]0.0E+00;0.000"}
+FORMATS |= {"W": style.WHOLE, "p-value": "[<0.001]0.0E+00;0.000", "flag": '"TRUE";;"FALSE"'}
 HALF_PAGE = {"width": 470, "height": 340}
 MOST_BARS = 25
+REASON_WIDTH = 140
 
 
 def write_learned(learned: Learned, findings: Findings, path: Path) -> None:
@@ -26,7 +28,8 @@ def write_learned(learned: Learned, findings: Findings, path: Path) -> None:
     ranges, least_rate = model.features.ranges, model.features.options.scenario_rate
     with writing_report(path, "Backorder risk") as report:
         ranked = learned.table.sort_values(["flag", "probability"], ascending=False)
-        report.table("Items", ranked, formats=FORMATS)
+        listed = report.table("Items", ranked, formats=FORMATS)
+        listed.sheet.set_column(listed.beside - 2, listed.beside - 2, REASON_WIDTH)
         _add_performance(report, learned)
         _add_importance(report, evidence.importance(model, history))
         report.table(
@@ -37,8 +40,7 @@ def write_learned(learned: Learned, findings: Findings, path: Path) -> None:
         factors = evidence.spearman_factors(history)
         report.table("Spearman", factors, formats=dict.fromkeys(factors.columns[1:], style.STATISTIC))
         report.table("Wilcoxon", evidence.wilcoxon_tests(history), formats=FORMATS)
-        checks = [(found.sheet, found.cell, found.finding, found.action) for found in findings]
-        report.table("Checks", pd.DataFrame(checks, columns=["Sheet", "Cell", "Finding", "Action"]))
+        report.table("Checks", checks_table(findings))
 
 
 def _add_performance(report: Report, learned: Learned) -> None:
@@ -51,6 +53,7 @@ def _add_performance(report: Report, learned: Learned) -> None:
 
     sheet = report.sheet("Performance")
     sheet.hide_gridlines(2)
+    sheet.fit_to_pages(1, 1)
 
     def section(top: int, title: str, name: str, frame: pd.DataFrame) -> int:
         sheet.write_string(top, 0, title, report.format(Look(bold=True, colour=style.NAVY)))
