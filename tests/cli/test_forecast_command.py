@@ -1,4 +1,5 @@
 import io
+import os
 import subprocess
 import sys
 
@@ -62,3 +63,10 @@ def test_help_loads_no_heavy_library():
     code = "import sys, demandsheet.cli.app as app; app.build_app(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"numpy", "pandas", "numba", "xlwings", "pyarrow"} & set(loaded)
+
+
+def test_only_the_first_run_says_that_it_compiles(tmp_path):
+    code = "import numpy as n; from demandsheet.models.intermittent import tsb_rates as f; f(n.ones((1, 2)), 0.1)"
+    fresh = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    runs = [subprocess.run([sys.executable, "-c", code], env=fresh, capture_output=True, check=True) for _ in range(2)]
+    assert [b"Compiling" in run.stderr for run in runs] == [True, False]

@@ -2,7 +2,6 @@
 
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -37,8 +36,7 @@ def build_app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     for name in COMMANDS:
-        if find_spec(f"demandsheet.cli.{name}"):
-            import_module(f"demandsheet.cli.{name}").register(app)
+        import_module(f"demandsheet.cli.{name}").register(app)
     return app
 
 

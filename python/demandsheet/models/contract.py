@@ -10,10 +10,13 @@ from numpy.typing import NDArray
 
 from demandsheet.data.calendar import Calendar
 from demandsheet.data.demand import Floats, Ints, Mask, Texts
+from demandsheet.models.compiling import announce_compiling
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 QUANTILES = np.array([0.02, 0.1, 0.25, 0.75, 0.9, 0.98])
+
+announce_compiling()
 
 
 def kernel(function: Function) -> Function:
