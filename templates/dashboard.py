@@ -98,17 +98,21 @@ def _total_chart(report: Report) -> Chart:
 
 
 def _item_chart(report: Report) -> Chart:
-    """The range is a band stacked on an invisible one."""
-    chart = report.chart("area", subtype="stacked", x_axis=DATE_AXIS, y_axis=UNITS_AXIS)
-    for name, fill in ("Low", {"none": True}), ("Range", {"color": style.PALE_BLUE}):
-        band = {"name": name, "categories": view_cells("Date"), "values": view_cells(name)}
-        chart.add_series(band | {"fill": fill, "border": {"none": True}})
+    """The range is the area up to High, under a white one up to Low.
+
+    Not stacked, since LibreOffice would then save the lines as stacked too. Low comes both before and after High,
+    since programs differ in which area they draw in front.
+    """
+    chart = report.chart("area", x_axis=DATE_AXIS, y_axis=UNITS_AXIS | {"major_gridlines": {"visible": False}})
+    for column, colour in ("Low", style.WHITE), ("High", style.PALE_BLUE), ("Low", style.WHITE):
+        area = {"name": "Range", "categories": view_cells("Date"), "values": view_cells(column)}
+        chart.add_series(area | {"fill": {"color": colour}, "border": {"none": True}})
     lines = report.chart("line", x_axis=DATE_AXIS)
     lines.add_series(_line("Without events", "Date", "Usual", style.GREY, 1, "round_dot"))
     _add_demand_lines(lines, "Sales", "Forecast", "Plan")
     chart.combine(lines)
     chart.set_plotarea({"layout": {"x": 0.08, "y": 0.04, "width": 0.89, "height": 0.78}})
-    chart.set_legend(LEGEND | {"delete_series": [0]})
+    chart.set_legend(LEGEND | {"delete_series": [0, 2]})
     return chart
 
 

@@ -123,5 +123,6 @@ def test_a_workbook_saved_by_libreoffice_refreshes_like_our_own(recalculated, tm
     check_workbook(theirs)
     for sheet in "Dashboard", "Plan", "Forecast", "Backorders", "Overrides":
         assert filled(theirs, sheet) == filled(ours, sheet), sheet
+    assert not any(b'"stacked"' in xml for xml in parts(theirs).values())
     cells = openpyxl.load_workbook(theirs)["Forecast"]
     assert (cells["C2"].number_format, cells["D2"].number_format, cells["A1"].font.b) == ("yyyy-mm-dd", "#,##0.0", True)

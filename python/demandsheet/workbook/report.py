@@ -98,7 +98,7 @@ class Report:
             heading = str(label)
             look = style.column_look(heading, values)
             if formats and heading in formats:
-                look = Look(formats[heading], "right", "center", 1)
+                look = Look(formats[heading], "right", "center")
             body = self.format(look)
             header = self.format(style.header_look(look, header_fill))
             columns.append({"header": heading, "header_format": header, "format": body})

@@ -92,9 +92,9 @@ class Look:
 def column_look(heading: str, values: pd.Series) -> Look:
     kind = _kind(heading, values)
     if kind == "M":
-        return Look(DATE, "right", "center", 1)
+        return Look(DATE, "right", "center")
     if kind in "fiu":
-        return Look(_known_format(heading) or _fitting_format(values), "right", "center", 1)
+        return Look(_known_format(heading) or _fitting_format(values), "right", "center")
     return Look(TEXT if heading in _CODES else GENERAL, "left", "center", 1, wrap=heading in _WRAPPED)
 
 

@@ -54,7 +54,7 @@ def series_table(plan: Plan, figures: pd.DataFrame, findings: Findings) -> pd.Da
         "Sales": plan.outlook.sold.quantity[:, -past:],
         "Forecast": forecast.mean[:, :ahead],
         "Low": forecast.low[:, :ahead],
-        "Range": (forecast.high - forecast.low)[:, :ahead],
+        "High": forecast.high[:, :ahead],
         "Plan": plan.quantities[:, :ahead],
     }
     if np.isfinite(usual := _usual_sales(plan, past)).any():
@@ -124,8 +124,8 @@ def show_picked(view: View, series: pd.DataFrame, window: Window, picked: str) -
         usual = looked_up(heading := f"Usual {step + 1}")
         formula = f"=IF(ISNUMBER({usual.formula[1:]}),{usual.formula[1:]},{sold.formula[1:]})"
         view.set("Usual", [Entry((sold if pd.isna(item[heading]) else usual).value, formula)], step)
-    for column in "Forecast", "Low", "Range", "Plan":
-        view.set(column, [0 if column == "Range" else sales[-1], *curve(column, window.ahead)], window.past - 1)
+    for column in "Forecast", "Low", "High", "Plan":
+        view.set(column, [sales[-1], *curve(column, window.ahead)], window.past - 1)
     if "Stock 1" in series:
         view.set("Stock", [looked_up("On hand"), *curve("Stock", window.ahead)])
         view.set("Safety stock", [looked_up("Safety stock")] * (window.ahead + 1))

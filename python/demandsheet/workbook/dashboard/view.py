@@ -37,7 +37,7 @@ COLUMNS = (
     *LEFT_LIST,
     *RIGHT_LIST,
     *("Date", "Total sales", "Total forecast", "Total plan"),
-    *("Sales", "Usual", "Forecast", "Low", "Range", "Plan"),
+    *("Sales", "Usual", "Forecast", "Low", "High", "Plan"),
     *("Stock date", "Stock", "Safety stock"),
     *(f"{role} {axis}" for role in PLOTTED_ROLES for axis in ("share", "growth")),
     *("Named item", "Named share", "Named growth"),

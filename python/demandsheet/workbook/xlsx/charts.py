@@ -78,7 +78,7 @@ def _space_labels(axis: Element) -> None:
     axis.find("{*}numFmt").attrib.update({"formatCode": step.shown_as, "sourceLinked": "0"})
     # These end the axis, in the schema's order. Counting in days keeps every point apart, whatever the period.
     units = {"baseTimeUnit": "days", "majorUnit": str(step.size), "majorTimeUnit": step.unit}
-    axis[:] = [child for child in axis if not child.tag.endswith(("Unit", "extLst"))]
+    axis[:] = [child for child in axis if not child.tag.endswith(("Unit", "noMultiLvlLbl", "extLst"))]
     for name, value in units.items():
         add_child(axis, name, val=value)
 
