@@ -36,7 +36,7 @@ def test_weeks_that_straddle_months_are_split_by_days():
     desk.refresh().type("A", "2026-01-26", 700).refresh()
     weeks = desk.table("Forecast").set_index("Date")["Plan"]
     days = pd.concat([weeks.shift(day, "D") / 7 for day in range(7)])
-    months = summary(desk, "Total", "Month").query("Units > 0").set_index("Period")
+    months = summary(desk, "Overall", "Month").query("Units > 0").set_index("Period")
     assert months["Units"].to_dict() == pytest.approx(days.groupby(days.index.strftime("%Y-%m")).sum().to_dict())
     assert months.loc["2025-12", ["Units", "Actual units"]].tolist() == [30, 280]
     assert months.loc["2026-03", ["Units", "Last year units", "Covered"]].tolist() == pytest.approx(
@@ -46,7 +46,7 @@ def test_weeks_that_straddle_months_are_split_by_days():
 
 def test_the_fiscal_year_joins_actuals_and_plan_and_is_compared_with_the_same_months_a_year_before(desk):
     desk.type("A", MARCH, 406).refresh(fiscal_start="April", horizon=4)
-    years = summary(desk, "Total", "Year").set_index("Period")
+    years = summary(desk, "Overall", "Year").set_index("Period")
     assert years.index.tolist() == ["FY2025/26", "FY2026/27"]
     this = years.loc["FY2025/26"]
     assert this["Units"] == 3 * MONTHLY_UNITS + 306
@@ -55,21 +55,21 @@ def test_the_fiscal_year_joins_actuals_and_plan_and_is_compared_with_the_same_mo
     assert this["Last year revenue"] == 12 * MONTHLY_REVENUE
     assert this["Change on last year"] == pytest.approx(0.1)
     assert years.loc["FY2026/27", ["Revenue", "Last year revenue"]].tolist() == [MONTHLY_REVENUE] * 2
-    assert summary(desk, "Total", "Quarter").query("Units > 0")["Period"].tolist() == ["FY2025/26 Q4", "FY2026/27 Q1"]
+    assert summary(desk, "Overall", "Quarter").query("Units > 0")["Period"].tolist() == ["FY2025/26 Q4", "FY2026/27 Q1"]
 
 
 def test_last_year_is_blank_where_the_sales_do_not_reach_back():
     desk = Desk()
     desk.sheets["Sales"][1:] = sales_rows(first="2025-02-01")
-    assert summary(desk.refresh(), "Total", "Month")["Last year units"].isna().tolist() == [True, False, False]
-    assert summary(desk, "Total", "Year")["Change on last year"].isna().all()
+    assert summary(desk.refresh(), "Overall", "Month")["Last year units"].isna().tolist() == [True, False, False]
+    assert summary(desk, "Overall", "Year")["Change on last year"].isna().all()
 
 
 def test_only_what_has_a_budget_is_held_against_it(desk):
     tools, a_north = [None, "Tools", None, MARCH, 3000], ["A", None, "North", "2026-03-20", 1100]
     with_budget(desk, tools, a_north, [None, "Food", None, MARCH, 1]).refresh()
     columns = ["Budget", "Against budget"]
-    assert summary(desk, "Total", "Year")[columns].to_numpy().tolist() == [[3000, 2400 - 3000]]
+    assert summary(desk, "Overall", "Year")[columns].to_numpy().tolist() == [[3000, 2400 - 3000]]
     assert summary(desk, "Category", "Year").set_index("Category")["Budget"].dropna().to_dict() == {"Tools": 3000}
     north = summary(desk, "Branch", "Year").query("Branch == 'North'")["Budget"].item()
     assert north == pytest.approx(1100 + 1900 * 600 / 1400)
@@ -79,4 +79,4 @@ def test_only_what_has_a_budget_is_held_against_it(desk):
 def test_a_years_budget_is_spread_over_its_months_and_weekly_rows_add_up(desk):
     weeks = ([None, "Toys", None, f"2026-02-{day:02}", 10] for day in (2, 9, 16, 23))
     with_budget(desk, [None, "Tools", None, "2026-07-01", 24000, "year"], *weeks).refresh()
-    assert summary(desk, "Total", "Month")["Budget"].tolist() == [2000, 2040, 2000]
+    assert summary(desk, "Overall", "Month")["Budget"].tolist() == [2000, 2040, 2000]

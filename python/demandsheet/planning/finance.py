@@ -18,7 +18,7 @@ from demandsheet.planning.snapshot import DECIMALS, Snapshot
 Days = NDArray[np.datetime64]
 
 SPANS = {"Year": 12, "Quarter": 3, "Month": 1}
-VIEWS = {"Total": (), "Category": ("Category",), "Branch": ("Branch",), "Category and branch": ("Category", "Branch")}
+VIEWS = {"Overall": (), "Category": ("Category",), "Branch": ("Branch",), "Category and branch": ("Category", "Branch")}
 VIEW_ROWS = 20_000  # a view that would be longer leaves out its months, and then its quarters
 
 
@@ -70,7 +70,8 @@ def summary_table(
             continue
         group = groups_of(np.full(len(items), ""), *(names[column] for column in VIEWS[view]))
         first = np.unique(group, return_index=True)[1]
-        labels = {column: names[column][first] if column in VIEWS[view] else "All" for column in names}
+        named = {column: [name or "(none)" for name in names[column][first]] for column in VIEWS[view]}
+        labels = {"Category": "All", "Branch": "All", **named}
         sums = {name: _known_sums(values, group, len(first)) for name, values in measures.items()}
         for span, length in SPANS.items():
             if span == "Year" or len(first) * months.calendar.length / length <= VIEW_ROWS:

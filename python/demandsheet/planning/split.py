@@ -46,7 +46,7 @@ def branch_plan(plan: Plan, branch: Branch, findings: Findings) -> Plan:
     backorders = Backorders(plan.backorders.table.iloc[rows].reset_index(drop=True), plan.backorders.stock[rows])
     portfolio = place_items(outlook.sold, outlook.items, settings, findings)
     months = Months.covering(outlook.sold.calendar, snapshot.calendar, settings.fiscal_start)
-    summary = summary_table(snapshot, outlook.sold, outlook.items, months, findings, views=("Total", "Category"))
+    summary = summary_table(snapshot, outlook.sold, outlook.items, months, findings, views=("Overall", "Category"))
     tables = {
         "Plan": shown,
         "Forecast": period_table(outlook, snapshot),

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.demand import Floats, Mask, code_key
+from demandsheet.data.demand import Floats, Mask
 from demandsheet.data.errors import InputError
 from demandsheet.data.findings import Findings, some
 from demandsheet.data.grid import Grid, cell_text
+from demandsheet.data.headings import SUM
 from demandsheet.data.wording import amount
 from demandsheet.planning.record import NOTES, RESTORE, Record
 from demandsheet.planning.snapshot import DECIMALS, differs, label, positions, row_keys
@@ -96,7 +97,7 @@ def _table_rows(wide: Wide, record: Record | None) -> Wide:
     if record is not None:
         known = positions(row_keys(codes["Item"], codes["Branch"]), record.snapshot.keys) >= 0
     nameless, filled = (codes["Item"] == "").to_numpy(), wide.filled
-    totals = ~known & np.array([code_key(item) in ("total", "totals", "sum") for item in codes["Item"]], dtype=bool)
+    totals = ~known & np.array([bool(SUM.fullmatch(item)) for item in codes["Item"]], dtype=bool)
     below = np.cumsum(known[::-1])[::-1] == 0
     inside = filled & (np.cumsum(below & (nameless | totals)) == 0)
     if (inside & nameless).any():
