@@ -90,24 +90,26 @@ def build_panel(records: Records, timeline: Timeline, categories: Texts, finding
     # Two more columns: what comes before the calendar, and the unfinished period.
     shape = (count, length + 2)
 
-    def summed(chosen: Mask, units: Floats | None = None) -> Floats:
-        """Units, or else days covered."""
-        total = np.zeros(count * (length + 2))
-        for part in portions(records.days[chosen], own, calendar) if chosen.any() else ():
-            cells = codes.rows[chosen] * (length + 2) + np.clip(part.positions + 1, 0, length + 1)
-            total += np.bincount(cells, part.days if units is None else units[chosen] * part.shares, total.size)
-        return total.reshape(shape)
+    def summed(chosen: Mask) -> tuple[Floats, Floats]:
+        """The units of these records in each cell, and the days that they cover."""
+        units, days = np.zeros(shape), np.zeros(shape)
+        rows, amounts = codes.rows[chosen], np.nan_to_num(records.units[chosen], copy=False)
+        for part in portions(records.days[chosen], own, calendar) if len(rows) else ():
+            cells = rows * (length + 2) + np.clip(part.positions + 1, 0, length + 1)
+            units += np.bincount(cells, amounts * part.shares, units.size).reshape(shape)
+            days += np.bincount(cells, part.days, days.size).reshape(shape)
+        return units, days[:, 1:-1]
 
     counted = records.usable & ~future
-    net, covered = summed(counted, records.units), summed(counted)[:, 1:-1]
+    net, covered = summed(counted)
     recorded, errors = covered > 0, np.zeros((count, length), bool)
     if (wrong := records.errors & records.placed).any():
-        errors = summed(wrong)[:, 1:-1] > 0
+        errors = summed(wrong)[1] > 0
         _note_cells(records, wrong, "hold an error", "Correct them if you can.", findings, units=False)
     np.round(net, 9, out=net)  # so that fractions that cancel leave no dust
     zeros = recorded & (net[:, 1:-1] == 0) & (not timeline.order_lines)
     if returns := int((records.units < 0).sum()):
-        zeros &= summed(counted & (records.units < 0))[:, 1:-1] == 0
+        zeros &= summed(counted & (records.units < 0))[1] == 0
         findings.add(
             f"{returns:,} quantities are negative, {figure(records.units[records.units < 0].sum())} units in all.",
             "They net off as returns. Where a period falls below 0, the rest comes off the latest earlier sales.",

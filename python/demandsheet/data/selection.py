@@ -149,6 +149,9 @@ def _undated(grid: Grid, words: Mask, settings: Settings, findings: Findings) ->
         if settings.last_period
         else Calendar(settings.period or "month", ANY_START, length)
     )
+    findings.add(
+        "The range has no dates.", f"Its periods are taken for {calendar.period}s, counted from {calendar.start}."
+    )
     cell_rows = np.broadcast_to(rows[None, :] if down else rows[:, None], cells.codes.shape)
     days = np.broadcast_to(calendar.dates[:, None] if down else calendar.dates[None, :], cells.codes.shape)
     records = Records(

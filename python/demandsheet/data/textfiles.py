@@ -52,7 +52,9 @@ def _encoding(data: bytes, place: Place) -> str:
     import chardet
 
     # It is shown each accented word once: figures and repeats drown the evidence.
-    lines = b"".join(islice((line for line in io.BytesIO(data) if not line.isascii()), 5_000))
+    lines = (
+        b"" if data.isascii() else b"".join(islice((line for line in io.BytesIO(data) if not line.isascii()), 5_000))
+    )
     words = dict.fromkeys(filterfalse(bytes.isascii, re.split(rb"[,;\t\r\n]", lines)))
     if encoding := chardet.detect(b" ".join(words) or data[:1_000], include_encodings=ENCODINGS)["encoding"]:
         return encoding
