@@ -210,6 +210,11 @@ def test_an_event_for_a_branch_spares_the_others():
     assert result.forecast.mean[:, :2] == pytest.approx(np.array([[150, 120], [100, 120]]))
 
 
+@pytest.mark.parametrize("far", [event("promotion", 47), event("promotion", 0, From="2019-01-05", To="2019-01-09")])
+def test_a_promotion_outside_the_history_and_the_horizon_changes_nothing(far):
+    assert outlook_of({"A": steady()}, events=[far], model="naive").mean("A") == pytest.approx(100)
+
+
 def test_events_without_effect_are_reported():
     result = outlook_of({"A": steady()}, events=[event("promotion", 37, "Z"), event("one-off", 38)])
     assert [each.cell for each in result.found("match no item") if each.warning] == ["B2"]

@@ -80,7 +80,7 @@ def test_circles_and_unknown_codes_are_reported_and_stop_nothing():
     result = planned(dict.fromkeys(links, SEASON), *({"Item": item, "Replaces": old} for item, old in links.items()))
     assert result.forecast.mean == pytest.approx(np.tile(NEXT, (4, 1)))
     assert "A, B, C." in result.found("back to themselves")[0].finding
-    assert result.found("names an item that has no sales, for: D")[0].warning
+    assert result.found("names an item that has no sales there, for: D")[0].warning
 
 
 def test_start_and_end_bound_the_forecast_by_days():
@@ -111,7 +111,14 @@ def test_a_new_branch_starts_from_the_average_one():
     assert result.mean("A/West") == pytest.approx(2 * NEXT)
 
 
-def test_a_new_item_with_nothing_to_go_by_keeps_a_row_with_the_reason():
-    result = planned({"A": SEASON}, {"Item": "new", "Start": "2024-01-01"})
+@pytest.mark.parametrize("sold", ["A", "A/North"])
+@pytest.mark.parametrize("said", [{"Start": "2024-01-01"}, {"Similar to": "nothing"}])
+def test_a_new_item_with_nothing_to_go_by_keeps_a_row_with_the_reason(sold, said):
+    result = planned({sold: SEASON}, {"Item": "new"} | said)
     assert not result.mean("new").any()
     assert "No sales to forecast from" in result.reported("new")
+
+
+def test_an_end_in_9999_is_no_end():
+    result = planned({"old": SEASON}, {"Item": "old", "End": "9999-12-31"}, {"Item": "new", "Replaces": "old"})
+    assert result.mean("new") == pytest.approx(NEXT)

@@ -68,6 +68,7 @@ def _checked(table: Table, calendar: Calendar, findings: Findings) -> pd.DataFra
 
     words = events["Kind"].str.casefold().str.replace(r"[\W_]", "", regex=True)
     kinds = words.mask((words == "") & events["Uplift"].notna(), "promotion").map(SPELLINGS)
+    refuse(kinds.isna() & (words == ""), "Kind", "This event has no Kind. Give promotion, stock-out or one-off.")
     refuse(kinds.isna(), "Kind", "An event's Kind must be promotion, stock-out or one-off, not {!r}.")
     refuse(events["From"].isna(), "From", "This event has no From date. Give its first day.")
     refuse(events["To"] < events["From"], "To", "This event ends on {:%Y-%m-%d}, before it begins. Correct From or To.")

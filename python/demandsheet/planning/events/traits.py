@@ -78,7 +78,7 @@ def _depth(promotions: pd.DataFrame, coverage: Coverage, past: Mask, findings: F
 
 def _reach(demand: Demand, coverage: Coverage, groups: Ints) -> Floats:
     """The share of the others in a row's group that are on promotion in the same period."""
-    width = max(coverage.periods.max() + 1, demand.calendar.length)
+    width = coverage.periods.max(initial=demand.calendar.length) + 1
     slots = groups[coverage.rows] * width + coverage.periods
     _, slot_of_cell, promoted = np.unique(slots, return_inverse=True, return_counts=True)
     launches = np.sort(groups * width + np.minimum(demand.launch, width - 1))

@@ -20,7 +20,10 @@ def codes_in(text: str, known: Container[str]) -> list[str]:
 
 
 def with_new_items(sales: Sales, items: pd.DataFrame) -> Sales:
-    """A new item without a Branch goes to every branch that has the item it replaces or resembles."""
+    """A new item without a Branch goes to every branch that has the item it replaces or resembles.
+
+    One that no branch takes gets a row without a branch, so that it is seen to have no forecast.
+    """
     announced = items[(items["Replaces"] != "") | (items["Similar to"] != "") | items["Start"].notna()]
     if announced.empty:
         return sales
@@ -48,6 +51,7 @@ def with_new_items(sales: Sales, items: pd.DataFrame) -> Sales:
             stocked[item].add(branch)
             new.append((spelled[item], spelled_branch[branch]))
             waiting += [(follower, branch) for follower in followers[item]]
+    new += {(spelled[item], "") for item in map(code_key, announced["Item"]) if item and not stocked[item]}
     return _extended(sales, np.array(sorted(new), dtype=object)) if new else sales
 
 

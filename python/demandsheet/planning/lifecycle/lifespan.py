@@ -12,6 +12,7 @@ from demandsheet.evaluation.results import Forecast
 from demandsheet.planning.lifecycle.succession import Succession
 from demandsheet.planning.remarks import Remarks
 
+NO_END = np.datetime64("2099-01-01")  # item masters say 2099 or 9999 for no end at all
 EVER = 10**7  # days; further from 1970 than any date
 
 
@@ -52,7 +53,7 @@ def find_lifespans(demand: Demand, items: pd.DataFrame, succession: Succession, 
         "Both dates are ignored. Correct them in Items.",
         warning=True,
     )
-    started, ended = ~np.isnat(start) & ~backwards, ~np.isnat(end) & ~backwards
+    started, ended = ~np.isnat(start) & ~backwards, (end < NO_END) & ~backwards
     if not (started.any() or ended.any() or succession.links):
         return None
     first = np.where(started, start.astype(np.int64), -EVER)

@@ -74,11 +74,12 @@ def link_items(demand: Demand, items: pd.DataFrame, remarks: Remarks) -> Success
                 found += [other for _, other in sorted(branches.items()) if other != row and has_sold[other]]
         if found:
             sources[row] = found
+        unknown[row] |= not (found or has_sold[row])
     remarks.tell(
         unknown,
         "Replaces or Similar to names an unknown item",
-        "Replaces or Similar to in Items names an item that has no sales, for",
-        "No history is taken from it. Check the code.",
+        "Replaces or Similar to in Items names an item that has no sales there, for",
+        "No history is taken from it. Check the code and the branch.",
         warning=True,
     )
     successors = defaultdict(list)
