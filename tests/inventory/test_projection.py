@@ -111,6 +111,16 @@ def test_orders_respect_the_minimum_and_the_pack(minimum, pack, ordered):
     assert one(0, 14, items={"Minimum order": minimum, "Pack size": pack})["Order quantity"] == ordered
 
 
+def test_a_slow_item_is_ordered_up_to_its_reorder_point_and_a_dead_one_not_at_all():
+    sales = np.zeros((2, 104))
+    sales[0, 3::10], sales[1, :20] = 1, 5
+    forecast = flat_forecast(weekly(sales))
+    plan = forecast.mean * [[1], [1e-4]]
+    table = project({"On hand": 0, "Lead time days": 28}, forecast=forecast, plan=plan).table
+    assert table["Order quantity"].tolist() == [table["Reorder point"][0], 0]
+    assert table["Flag"].tolist() == ["At risk", "OK"]
+
+
 def test_a_later_order_is_dated_one_lead_time_before_it_is_needed():
     row = one(500, 14)
     assert (row["Flag"], row["Order by"], row["Runs out"]) == ("OK", day(36), day(50))

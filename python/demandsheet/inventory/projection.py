@@ -73,7 +73,8 @@ def project(
     ordering = order_is_due | (known & (needed < horizon) & (excess == 0))
     needed = np.where(ordering, needed, np.nan)
     lacking = np.where(ordering, cushion - supply.lowest_stock(pace, needed, needed + review), 0.0)
-    quantity = order_size(round_up(lacking, whole), position.minimum_order, position.pack_size)
+    lacking = np.where(whole & ordering, np.rint(lacking).clip(min=1), lacking)
+    quantity = order_size(lacking, position.minimum_order, position.pack_size)
 
     in_time = receipts.days < arrival[receipts.rows]
     return Projection(
