@@ -10,7 +10,7 @@ from templates.planning import add_planning_sheets
 BUTTONS = ("refresh", "backorders", "forecast_selection", "fill_gaps", "compare_models", "split", "merge", "self_test")
 STEPS = (
     "Paste your sales history on the Sales sheet, come back here, and press Refresh.",
-    "Save it as a macro-enabled workbook (.xlsm). The buttons need `demandsheet addin install` to have run once.",
+    "Save it as a macro-enabled workbook (.xlsm). The buttons need 'demandsheet addin install' to have run once.",
     "The three buttons for a selection work on the Sales sheet from here.",
 )
 

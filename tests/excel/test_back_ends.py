@@ -10,7 +10,6 @@ import pytest
 
 import demandsheet
 from demandsheet.data import sample
-from demandsheet.data.errors import InputError
 from demandsheet.data.findings import Findings
 from demandsheet.data.grid import CellError
 from demandsheet.excel.book import LiveBook
@@ -146,8 +145,9 @@ def test_both_give_equal_tables_through_a_planners_edits(tmp_path, excel):
                 theirs = [pytest.approx(cell) if isinstance(cell, float) else cell for cell in theirs]
             assert ours == theirs, sheet
     plan = both[1].rows("Plan")
-    assert plan[2][5] == 777
-    assert [row[-2:] for row in plan if "Mine" in row or "=y" in row]
+    columns = dict(zip(plan[0], zip(*plan[1:], strict=True), strict=True))
+    assert (columns["2026-02-01"][1], columns["Note"][2]) == (777, "1-2")
+    assert columns["Mine"] == ("x", None, 3, None, None, "=y")
 
 
 def test_a_refresh_makes_as_many_calls_for_many_items_as_for_few(tmp_path, excel):
@@ -174,11 +174,12 @@ def test_a_filtered_table_is_filled_whole(excel, tmp_path):
     assert live.rows("Forecast")[1:] == [["D", 4], ["E", 5], ["F", 6]]
 
 
-def test_a_protected_sheet_is_named(excel, tmp_path):
+def test_a_total_row_moves_with_the_table(excel, tmp_path):
     live = InExcel(shutil.copy(TEMPLATE, tmp_path / "plan.xlsx"), excel)
-    excel.book.sheets["Forecast"].api.Protect()
-    with pytest.raises(InputError, match="sheet Forecast: This sheet is protected"):
-        live.change(fill(pd.DataFrame({"Item": ["A"]})))
+    live.change(fill(pd.DataFrame({"Item": ["A", "B", "C"], "Units": [1.0, 2, 3]})))
+    excel.book.sheets["Forecast"].tables[0].show_totals = True
+    live.change(fill(pd.DataFrame({"Item": ["D", "E"], "Units": [4.0, 5]})))
+    assert live.rows("Forecast")[1:] == [["D", 4], ["E", 5], ["Total", 9]]
 
 
 def test_currency_keeps_its_decimals_and_newer_errors_are_errors(excel):

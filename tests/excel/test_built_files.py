@@ -50,10 +50,9 @@ def test_tour_matches_its_sources():
     assert shapes[0].keys() == shapes[1].keys(), STALE
     assert not [name for name in shapes[0] if shapes[0][name] != shapes[1][name]], STALE
     books = [openpyxl.load_workbook(file, data_only=True) for file in (BytesIO(built), TOUR)]
-    new, saved = (
-        [cell for sheet in book for row in sheet.values for cell in row if not hasattr(cell, "year")] for book in books
-    )
-    assert saved == pytest.approx(new, rel=2e-3, abs=2e-3), STALE
+    new, saved = ([cell for sheet in book for row in sheet.values for cell in row] for book in books)
+    for ours, theirs in zip(new, saved, strict=True):
+        assert theirs == (pytest.approx(ours, rel=2e-3, abs=2e-3) if isinstance(ours, float | int) else ours), STALE
 
 
 def test_two_builds_are_the_same_bytes():

@@ -102,6 +102,13 @@ def test_split_and_merge(excel, tmp_path):
     assert shown(excel, "Plan").set_index(["Item", "Branch"]).loc[("00123", "North"), "2026-01-01"] == 4321
 
 
+def test_a_protected_sheet_stops_a_refresh_before_any_write(excel, tmp_path):
+    excel.open_workbook(small_plan(tmp_path / "plan.xlsx"))
+    excel.book.sheets["Accuracy"].api.Protect()
+    assert "sheet Accuracy: This sheet is protected" in excel.press("refresh")[0]
+    assert excel.calls["Value="] == 0
+
+
 def test_help_opens_the_tour_once(excel):
     assert excel.press("help") == excel.press("help") == []
     assert [book.name for book in excel.app.books] == ["demandsheet tour.xlsx"]

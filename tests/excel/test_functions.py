@@ -11,7 +11,7 @@ from pyopenvba.interpreter._values import MISSING, VBAErrorValue
 import demandsheet
 from addin.wrappers import descriptions
 from demandsheet.excel.installation import TOUR
-from tests.excel.automation import to_vba
+from tests.excel.automation import ERROR_BASE, to_vba
 
 VALUE, DIV_0, NA = (VBAErrorValue(number) for number in (2015, 2007, 2042))
 MONTHS = pd.date_range("2021-01-01", periods=36, freq="MS")
@@ -133,6 +133,7 @@ def test_portfolio_from_totals_by_hand(call):
     assert call("DS_MGR", [150.0, 5.0], [100.0, 0.0]) == [[0.5, DIV_0]]
     roles = call("DS_BCG", [1.0, 0.5, 0.2, 0.2, 0.3, None], [0.2, 0.1, 0.5, -0.1, None, 0.0])
     assert roles == [["Star", "Cash cow", "Problem child", "Dog", "New", NA]]
+    assert call("DS_BCG", [1.0, 1.0], [ERROR_BASE + 2007, ERROR_BASE + 2023]) == [["New", NA]]
 
 
 def test_an_item_without_stock_data_is_not_shown_as_safe(call):

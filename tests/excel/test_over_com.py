@@ -22,6 +22,7 @@ def run_on_windows(home, *arguments):
     if sys.platform == "win32":
         command, changed = [sys.executable], {"USERPROFILE": str(home), "APPDATA": str(home)}
     elif shutil.which("wine") and (WINE / "ready").exists():
+        (WINE / "python/Lib/site-packages/demandsheet.pth").write_text(f"Z:{ROOT / 'python'}\n")
         # Wine's own C library lacks functions that NumPy needs, so the one that comes with Python takes its place.
         overrides = "ucrtbase=n,b;mscoree,mshtml,winedbg.exe="
         command = ["wine", str(WINE / "python" / "python.exe")]

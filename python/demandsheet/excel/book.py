@@ -84,15 +84,17 @@ class LiveBook:
         return {Cell(row, column): typed[row, column] or "=" for row, column in found}
 
     def fill(self, sheet: str, frame: pd.DataFrame, replaces: Extent, marked: Mask | None = None) -> None:
-        target, size = self._writable(sheet), Extent(max(len(frame), 1) + 1, frame.shape[1])
+        target, size = self.writable(sheet), Extent(max(len(frame), 1) + 1, frame.shape[1])
         cells = np.full((max(size.rows, replaces.rows), max(size.columns, replaces.columns)), "", dtype=object)
         cells[: len(frame) + 1, : size.columns] = frame_to_excel(frame)
 
         table = next((table for table in target.tables if table.range.address.startswith("$A$1:")), None)
+        has_totals = table is not None and table.show_totals
         if table is not None:
             if self.dialect.may_be_filtered(table):  # Excel misplaces an array that is assigned to filtered rows
                 table.autofilter.clear()
-            table.show_totals = False
+            if has_totals:
+                table.show_totals = False
             table.resize(_block(target, Cell(0, 0), *size))
         self._format(target, frame, replaces, unmark=marked is not None)
 
@@ -101,6 +103,8 @@ class LiveBook:
         self._filled[sheet] = Extent(len(frame) + 1, size.columns)
         if table is not None:
             self._restore_headings(target, [str(heading) for heading in frame.columns])
+            if has_totals:
+                table.show_totals = True
         if marked is not None:
             self._mark(target, cells[: len(frame) + 1, : size.columns], marked)
 
@@ -109,7 +113,7 @@ class LiveBook:
         wanted = {cell: entry for cell, entry in entries.items() if not _is_in_place(cell, entry, filled)}
         if not wanted:
             return
-        target = self._writable(sheet)
+        target = self.writable(sheet)
         for run in _runs(wanted):
             block = _block(target, run[0], len(run), 1)
             if entries[run[0]].formula:
@@ -134,7 +138,7 @@ class LiveBook:
     def _grid(self, block: xw.Range) -> Grid:
         return Grid.from_rows(self.dialect.values(block), self.name, block.sheet.name, block.row - 1, block.column - 1)
 
-    def _writable(self, sheet: str) -> xw.Sheet:
+    def writable(self, sheet: str) -> xw.Sheet:
         if self.dialect.is_protected(self.sheet(sheet)):
             raise InputError("This sheet is protected. Unprotect it, and try again.", Place(self.name, sheet))
         return self.sheet(sheet)
@@ -160,7 +164,7 @@ class LiveBook:
 
     def _apply(self, block: xw.Range, look: Look) -> None:
         self.dialect.set_number_format(block, look.number_format)
-        block.horizontal_alignment = look.align
+        block.horizontal_alignment = "right" if look.align == "right" else "left"
         if look.wrap:
             block.wrap_text = True
         _emphasise(look, block)

@@ -8,6 +8,7 @@ from typing import Any
 
 import xlwings as xw
 
+from demandsheet.data.errors import InputError
 from demandsheet.data.findings import Findings
 from demandsheet.data.grid import CellError, Grid
 from demandsheet.data.progress import listening
@@ -49,7 +50,8 @@ def calculate(name: str, arguments: Sequence[Sequence[Any]]) -> Rows:
         rows = [[ERROR_NUMBERS[cell.text] if type(cell) is CellError else cell for cell in row] for row in spill.rows]
         note = _note(spill.findings)
     except Exception as fault:
-        rows, note = [[ERROR_NUMBERS["#VALUE!"]]], explain(fault)
+        in_no_cell = isinstance(fault, InputError) and not fault.place.sheet  # a value typed into the formula
+        rows, note = [[ERROR_NUMBERS["#VALUE!"]]], fault.args[0] if in_no_cell else explain(fault)
     return [*rows, [note[:NOTE_CHARACTERS], *[""] * (len(rows[0]) - 1)]]
 
 

@@ -9,6 +9,7 @@ from demandsheet.excel.click import Click
 from demandsheet.planning.record import read_record
 from demandsheet.workbook.branches import merge_book, split_book
 from demandsheet.workbook.refresh import refresh_book, summarise
+from demandsheet.workbook.sheets import DASHBOARD, SHEETS, Owner
 
 
 def new_plan(click: Click) -> str:
@@ -39,7 +40,7 @@ def split(click: Click) -> str:
 
 def merge(click: Click) -> str:
     """On macOS, where the add-in shows no file dialog, this takes the files in the folder that Split wrote."""
-    book = _plan(click)
+    book = _writable_plan(click)
     files = click.files or sorted(_branch_folder(book).glob("[!~.]*.xlsx"))
     if not files:
         raise InputError(
@@ -57,8 +58,17 @@ def _plan(click: Click) -> LiveBook:
     return click.book
 
 
+def _writable_plan(click: Click) -> LiveBook:
+    """A protected sheet stops the refresh before its first write, and not halfway."""
+    book = _plan(click)
+    for name, sheet in SHEETS.items():
+        if sheet.owner is not Owner.USER and name != DASHBOARD and book.has(name):
+            book.writable(name)
+    return book
+
+
 def _refreshed(click: Click) -> str:
-    return _with_warnings(click, summarise(refresh_book(_plan(click), {}, click.findings)))
+    return _with_warnings(click, summarise(refresh_book(_writable_plan(click), {}, click.findings)))
 
 
 def _with_warnings(click: Click, summary: str) -> str:

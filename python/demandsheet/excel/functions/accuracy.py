@@ -45,7 +45,9 @@ def DS_MASE(
     steps = numbers(lag, findings).item() if is_given(lag) else 1.0
     if not (steps.is_integer() and 1 <= steps < past.shape[1]):
         raise InputError("Lag must be a whole number of at least 1, and shorter than the history.", lag.place(0))
-    return _per_row(metrics.mase(*pair, past, int(steps)), findings, "has a constant history or nothing to score")
+    return _per_row(
+        metrics.mase(pair[0], pair[1], past, int(steps)), findings, "has a constant history or nothing to score"
+    )
 
 
 def DS_WD(actual: Actual, forecast: Forecasts) -> Spill:

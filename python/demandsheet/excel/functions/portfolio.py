@@ -9,10 +9,10 @@ import pandas as pd
 from demandsheet.data.demand import code_key
 from demandsheet.data.errors import InputError
 from demandsheet.data.findings import Findings
-from demandsheet.data.grid import Grid
+from demandsheet.data.grid import CellError, Grid
 from demandsheet.data.settings import Settings
 from demandsheet.evaluation.classes import demand_classes
-from demandsheet.excel.arguments import NOT_AVAILABLE, History, Spill, as_cells, is_given, is_line, numbers
+from demandsheet.excel.arguments import NOT_AVAILABLE, UNDEFINED, History, Spill, as_cells, is_given, is_line, numbers
 from demandsheet.excel.functions.declaration import BLANK, Missing, Period, Sales
 from demandsheet.portfolio import matrix, place_items
 
@@ -56,7 +56,7 @@ def DS_MGR(
 
 def DS_BCG(
     sales: Annotated[Grid, "A block of histories; with growth, each item's relative market share."],
-    growth: Annotated[Grid, "Each item's growth rate. A blank or an error there makes the item New."] = BLANK,
+    growth: Annotated[Grid, "Each item's growth rate. A blank or #DIV/0! there makes the item New."] = BLANK,
     categories: Categories = BLANK,
     period: Period = BLANK,
 ) -> Spill:
@@ -66,7 +66,9 @@ def DS_BCG(
     findings = Findings()
     shares = numbers(sales, findings)
     roles = matrix.portfolio_roles(shares, _matched(growth, numbers(growth, findings), shares), Settings())
-    return Spill(np.where(np.isnan(shares), np.array(NOT_AVAILABLE), roles).tolist(), findings)
+    cells = _matched(growth, np.array(growth.rows(), dtype=object), shares)
+    broken = np.vectorize(lambda cell: isinstance(cell, CellError) and cell != UNDEFINED)(cells)
+    return Spill(np.where(np.isnan(shares) | broken, np.array(NOT_AVAILABLE), roles).tolist(), findings)
 
 
 def DS_CLASS(history: Sales, missing: Missing = BLANK, period: Period = BLANK) -> Spill:
