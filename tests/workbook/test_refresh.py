@@ -112,6 +112,12 @@ def test_an_orders_export_replaces_the_open_orders(workbook):
     assert [(row["Item"], row["Quantity"]) for row in records(workbook, "Orders")] == [("123", 1)]
 
 
+def test_a_fault_in_an_export_names_the_exports_cell(tmp_path):
+    (tmp_path / "events.csv").write_text("From,Kind,Item\n2024-01-01,stock-out,BOLT\n,stock-out,123\n")
+    with pytest.raises(demandsheet.InputError, match=r"events\.csv, cell A3"):
+        demandsheet.plan(sales(), tmp_path / "plan.xlsx", events=tmp_path / "events.csv", model="naive")
+
+
 def renamed_sheet(path):
     with edited(path) as book:
         book["Backorders"].title = "Shortages"

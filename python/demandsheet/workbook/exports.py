@@ -1,5 +1,8 @@
 """Taking newer exports into the sheets that the user fills."""
 
+import re
+from dataclasses import dataclass, field
+
 import numpy as np
 import pandas as pd
 
@@ -14,6 +17,7 @@ from demandsheet.data.settings import Settings
 from demandsheet.data.specs import SPECS
 from demandsheet.data.tables import Table, read_table
 from demandsheet.workbook.book import Book
+from demandsheet.workbook.formulas import cell_at
 from demandsheet.workbook.kept import Filling, in_place, row_identities
 from demandsheet.workbook.report import CELL_CHARACTERS, check_size
 from demandsheet.workbook.sheet_cells import SheetCells, table_headings
@@ -23,7 +27,25 @@ from demandsheet.workbook.sheets import SHEETS
 _COUNT = ("On hand", "Counted on")
 
 
-def take_sales(book: Book, source: Source, settings: Settings, findings: Findings) -> Filling:
+@dataclass(frozen=True)
+class Taken:
+    """An export as its sheet will hold it."""
+
+    filling: Filling
+    table: Table | None = None  # as it was read, for an export other than the sales
+    rows: Ints | None = None  # the sheet's row for each of the table's
+    headings: dict[int, str] = field(default_factory=dict)  # by the sheet's column
+
+    def in_export(self, place: Place) -> Place | None:
+        """Where a cell of the sheet came from. A fault must name that, since the sheet is then never written."""
+        if self.table is None or self.rows is None or place.sheet != self.filling.sheet:
+            return None
+        if not re.fullmatch(r"[A-Z]+\d+", place.cell) or (cell := cell_at(place.cell)).row not in self.rows:
+            return None
+        return self.table.place(int(np.argmax(self.rows == cell.row)), self.headings.get(cell.column, "Item"))
+
+
+def take_sales(book: Book, source: Source, settings: Settings, findings: Findings) -> Taken:
     """The export's periods replace those on the sheet; all others stay."""
     if formulas := book.formulas("Sales"):
         raise InputError(
@@ -35,10 +57,10 @@ def take_sales(book: Book, source: Source, settings: Settings, findings: Finding
     frame = extend_sales(old, new, settings, findings)
     remedy = "Plan by a longer --period or fewer items, or use demandsheet forecast, which has no such limit."
     check_size(frame, Place(book.name, "Sales"), remedy)
-    return Filling("Sales", frame.set_axis(table_headings(frame.columns), axis=1), book.extent("Sales"))
+    return Taken(Filling("Sales", frame.set_axis(table_headings(frame.columns), axis=1), book.extent("Sales")))
 
 
-def take_table(book: Book, sheet: str, source: Source, settings: Settings, findings: Findings) -> Filling:
+def take_table(book: Book, sheet: str, source: Source, settings: Settings, findings: Findings) -> Taken:
     """Rows that the sheet has already are updated where they stand, so that what was typed beside them stays.
 
     An export of orders lists all that is open, so orders that it lacks go. Items and events that it lacks stay.
@@ -72,7 +94,7 @@ def take_table(book: Book, sheet: str, source: Source, settings: Settings, findi
         findings.add(finding, "They keep their earlier figures, stock included.", sheet=sheet, warning=True)
     frame = pd.DataFrame(values[1:], columns=values[0]).infer_objects()
     check_size(frame, Place(book.name, sheet), "Give a shorter list.")
-    return in_place(cells, frame)
+    return Taken(in_place(cells, frame), new, rows, {column: heading for heading, column in columns.items()})
 
 
 def _opened(source: Source, sheet: str, settings: Settings, findings: Findings) -> Grid:

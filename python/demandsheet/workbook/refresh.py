@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from demandsheet.data.errors import InputError
 from demandsheet.data.files import Source
 from demandsheet.data.findings import Findings
 from demandsheet.data.grid import Grid
@@ -46,11 +47,18 @@ def refresh_book(
     check_sheets(book)
     settings = book_settings(book, given, findings)
     exports = {"Items": items, "Orders": orders, "Events": events, "Budget": budget}
-    inputs = [take_table(book, name, file, settings, findings) for name, file in exports.items() if file is not None]
+    taken = [take_table(book, name, file, settings, findings) for name, file in exports.items() if file is not None]
     if sales is not None:
-        inputs.append(take_sales(book, sales, settings, findings))
-    taken = {filling.sheet: Grid.from_frame(filling.frame, book.name, filling.sheet) for filling in inputs}
-    plan = make_plan(lambda sheet: taken.get(sheet) or book.read(sheet), settings, findings, returned)
+        taken.append(take_sales(book, sales, settings, findings))
+    inputs = [export.filling for export in taken]
+    grids = {filling.sheet: Grid.from_frame(filling.frame, book.name, filling.sheet) for filling in inputs}
+    try:
+        plan = make_plan(lambda sheet: grids.get(sheet) or book.read(sheet), settings, findings, returned)
+    except InputError as fault:
+        place = next(filter(None, (export.in_export(fault.place) for export in taken)), None)
+        if place is None:
+            raise
+        raise InputError(fault.problem, place) from None
     write_plan(book, plan, settings, findings, inputs)
     return plan
 

@@ -54,7 +54,7 @@ class Speller:
     def number(self, value: object) -> str:
         """A number or a date, as a cell or a chart stores it."""
         if type(value) is datetime.date:
-            value = (value - self.day_zero.item()).days
+            value = (value - self.day_zero.astype(datetime.date)).days
         elif isinstance(value, datetime.date | np.datetime64):
             value = (pd.Timestamp(value).tz_localize(None).to_datetime64() - self.day_zero) / _DAY
         return repr(float(value)).removesuffix(".0")  # type: ignore[arg-type]

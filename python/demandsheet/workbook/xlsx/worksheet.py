@@ -225,7 +225,8 @@ def _set_columns(shell: Element, wanted: dict[int, dict[str, str]]) -> None:
     if (spans := shell.find("{*}cols")) is None:
         spans = add_child(shell, "cols")
         shell.find("{*}sheetData").addprevious(spans)
-    last, single, beyond = max(wanted), {}, []
+    last, beyond = max(wanted), []
+    single: dict[int, dict[str, str]] = {}
     for span in spans:
         first, end = int(span.get("min")), int(span.get("max"))
         single |= {number: dict(span.attrib) for number in range(first, min(end, last) + 1)}
