@@ -18,5 +18,7 @@ def main(request: str) -> None:
 
 
 if __name__ == "__main__":
-    atexit.unregister(xw._xlmac.cleanup)  # it would run a macro of xlwings' own add-in
+    from xlwings._xlmac import cleanup
+
+    atexit.unregister(cleanup)  # it would run a macro of xlwings' own add-in
     main(sys.argv[1])
