@@ -57,7 +57,8 @@ def timing(data: Path, folder: Path) -> None:
 def cells(path: Path) -> dict[str, pd.DataFrame]:
     book = CalamineWorkbook.from_path(path)
     options = {"skip_empty_area": False, "preserve_errors": True}
-    return {name: pd.DataFrame(book.get_sheet_by_name(name).to_python(**options)) for name in book.sheet_names}
+    sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names}
+    return {name: pd.DataFrame(sheet.to_python(**options)) for name, sheet in sheets.items()}
 
 
 def compare(label: str, before: dict[str, pd.DataFrame], after: dict[str, pd.DataFrame]) -> None:
