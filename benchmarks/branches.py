@@ -18,7 +18,7 @@ import demandsheet
 BRANCHES = 50
 ITEMS = 10_000
 MONTHS = 36
-PAST_CYCLES = 12
+PAST_CYCLES = 8  # as many as the Archive holds at this size
 
 
 def timed(call: Callable[[], object]) -> str:
@@ -45,7 +45,7 @@ def timing(folder: Path) -> None:
     book, first = folder / "generated.xlsx", sales.iloc[:, : 2 + MONTHS]
     demandsheet.plan(first, book, items=items)
     print(f"\n| {ITEMS:,} items in {BRANCHES} branches, 12 months ahead | wall s | CPU s |\n|---|---|---|")
-    print(f"| refresh | {timed(lambda: demandsheet.refresh(book))} |")
+    print(f"| refresh | {timed(lambda: demandsheet.refresh(book))} |", flush=True)
     print(f"| split | {timed(lambda: demandsheet.split(book, folder / 'generated'))} |")
     print(f"| merge of all files | {timed(lambda: demandsheet.merge(book, folder / 'generated'))} |")
     print(f"| export | {timed(lambda: demandsheet.export(book))} |", flush=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.demand import Ints, Reading
+from demandsheet.data.demand import Ints
 from demandsheet.data.findings import Findings
 from demandsheet.data.groups import code_keys
 from demandsheet.evaluation.results import Backtest
@@ -55,14 +55,6 @@ def branch_plan(plan: Plan, branch: Branch, findings: Findings) -> Plan:
         "Record": record_table(record),
     }
     return Plan(tables, settings, outlook, record, plan.overridden[rows], backorders, portfolio)
-
-
-def history_table(outlook: Outlook) -> pd.DataFrame:
-    """The sales with a column per period, blank where they are not known."""
-    sold = outlook.sold
-    known = np.where(sold.launched & (sold.reading != Reading.UNKNOWN), sold.quantity, np.nan)
-    history = pd.DataFrame(known, columns=sold.calendar.dates.astype(str).tolist())
-    return pd.DataFrame({"Item": sold.items, "Branch": sold.branches}).join(history)
 
 
 def _part(outlook: Outlook, rows: Ints) -> Outlook:

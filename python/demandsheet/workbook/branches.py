@@ -13,14 +13,14 @@ from demandsheet.data.progress import report
 from demandsheet.planning.merge import Returned, read_returned
 from demandsheet.planning.plan import Plan, make_plan
 from demandsheet.planning.record import Record, read_record
-from demandsheet.planning.split import Branch, branch_plan, branches_of, history_table
+from demandsheet.planning.split import Branch, branch_plan, branches_of
 from demandsheet.planning.work import Sheets, holds_work
 from demandsheet.workbook.book import Book
 from demandsheet.workbook.file import TEMPLATE, check_writable, editing
 from demandsheet.workbook.file_names import file_stems
 from demandsheet.workbook.refresh import book_settings, refresh_book, write_plan
 
-BRANCH_SHEETS = ("Plan", "Dashboard", "Backorders", "Forecast", "Summary", "Checks", "Sales", "Overrides")
+BRANCH_SHEETS = ("Plan", "Dashboard", "Backorders", "Forecast", "Summary", "Checks", "Overrides")
 
 
 @dataclass(frozen=True)
@@ -153,7 +153,6 @@ def _write_branch(plan: Plan, branch: Branch, path: Path) -> None:
     part = branch_plan(plan, branch, findings)
     with editing(path, TEMPLATE) as book:
         write_plan(book, part, part.settings, findings)
-        book.fill("Sales", history_table(part.outlook), book.extent("Sales"))
         book.show_only(*BRANCH_SHEETS)
 
 
