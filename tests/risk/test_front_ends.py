@@ -23,7 +23,7 @@ def test_the_command_writes_the_full_report(tmp_path):
     result = CliRunner().invoke(build_app(), [*map(str, call), "--scenario-rate", "50%", "--workers", "1"])
     assert result.exit_code == 0, result.output
 
-    book, sheets = openpyxl.load_workbook(report), pd.read_excel(report, None, dtype={"item": str}, engine="calamine")
+    book, sheets = openpyxl.load_workbook(report), pd.read_excel(report, None, dtype={"item": str}, engine="openpyxl")
     assert {"=1+1", "007"} <= set(sheets["Items"]["item"])
     assert {cell.data_type for cell in book["Items"]["A"]} == {"s"}
     assert (len(book["Performance"]._charts), len(book["Importance"]._charts)) == (2, 1)
