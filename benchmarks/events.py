@@ -4,7 +4,6 @@ python benchmarks/events.py --data ../shared [promotions] [stock-outs] [pooling]
 """
 
 import argparse
-import time
 from pathlib import Path
 
 import numpy as np
@@ -13,25 +12,25 @@ import pandas as pd
 import demandsheet
 
 HORIZON = 12
-ORIGINS = 4
+YEAR = 52
 KEYS = ["item", "branch", "date"]
 LARGEST_RMSSE = 10
 
 
 def origins_of(sales: pd.DataFrame) -> np.ndarray:
-    """The first withheld date of each trial. The trials follow each other and end with the data."""
-    return np.sort(sales["date"].unique())[-HORIZON * ORIGINS :: HORIZON]
+    """The first withheld date of each trial. They follow each other to the end, from over a year into the data."""
+    return np.sort(sales["date"].unique())[-HORIZON : YEAR + HORIZON // 2 : -HORIZON][::-1]
 
 
-def trial(sales: pd.DataFrame, scored: pd.DataFrame, origin: np.datetime64, **given) -> dict[str, float]:
-    """Forecast from the sales before `origin`, and score on the rows of `scored` that follow it."""
-    known = sales[sales["date"] < origin]
-    began = time.process_time()
-    forecast = demandsheet.forecast(known, horizon=HORIZON, workers=1, **given)
-    seconds = time.process_time() - began
-    keys = [key for key in KEYS if key in known]
-    rows = scored[[*keys, "quantity"]].merge(forecast, on=keys)
-    error, series = rows["forecast"] - rows["quantity"], keys[:-1]
+def forecast_from(sales: pd.DataFrame, origin: np.datetime64, **given) -> pd.DataFrame:
+    return demandsheet.forecast(sales[sales["date"] < origin], horizon=HORIZON, workers=1, **given)
+
+
+def score(forecast: pd.DataFrame, sales: pd.DataFrame, scored: pd.DataFrame) -> dict[str, float]:
+    """The errors on the rows of `scored` that were forecast."""
+    known = sales[sales["date"] < forecast["date"].min()]
+    rows = scored[[*KEYS, "quantity"]].merge(forecast, on=KEYS)
+    error, series = rows["forecast"] - rows["quantity"], KEYS[:-1]
     naive = known.assign(step=known.groupby(series)["quantity"].diff() ** 2).groupby(series)["step"].mean()
     squared = rows.assign(squared=error**2).groupby(series)["squared"].mean()
     return {
@@ -39,21 +38,19 @@ def trial(sales: pd.DataFrame, scored: pd.DataFrame, origin: np.datetime64, **gi
         "RMSSE": np.sqrt(squared / naive[naive > 0]).clip(upper=LARGEST_RMSSE).mean(),
         "Bias": error.sum() / rows["quantity"].sum(),
         "In 80% range": rows["quantity"].between(rows["lo_80"], rows["hi_80"]).mean(),
-        "CPU s": seconds,
     }
 
 
 def show(title: str, trials: dict[str, list[dict[str, float]]]) -> None:
     """Means over the origins. Cuts are against the first row."""
-    print(f"\n| {title} | WMAPE | cut (least to most) | RMSSE | cut | Bias | In 80% range | CPU s |\n{'|---' * 8}|")
+    print(f"\n| {title} | WMAPE | cut (least to most) | RMSSE | cut | Bias | In 80% range |\n{'|---' * 7}|")
     first = pd.DataFrame(next(iter(trials.values())))
     for name, results in trials.items():
         each = pd.DataFrame(results)
         mean, cut, cuts = each.mean(), 1 - each.mean() / first.mean(), 1 - each["WMAPE"] / first["WMAPE"]
         print(
             f"| {name} | {mean['WMAPE']:.3f} | {cut['WMAPE']:.1%} ({cuts.min():.0%} to {cuts.max():.0%}) "
-            f"| {mean['RMSSE']:.3f} | {cut['RMSSE']:.1%} | {mean['Bias']:+.1%} | {mean['In 80% range']:.0%} "
-            f"| {mean['CPU s']:.1f} |"
+            f"| {mean['RMSSE']:.3f} | {cut['RMSSE']:.1%} | {mean['Bias']:+.1%} | {mean['In 80% range']:.0%} |"
         )
 
 
@@ -84,7 +81,7 @@ def promotions(data: Path) -> None:
             "those, and every price cut of 10% or more": pd.concat([typed, cuts])[[*dated, "Type", "Discount"]],
         }
         for name, events in known.items():
-            trials.setdefault(name, []).append(trial(sales, sales, origin, events=events))
+            trials.setdefault(name, []).append(score(forecast_from(sales, origin, events=events), sales, sales))
     show("Orange juice: what is known", trials)
 
 
@@ -99,6 +96,7 @@ def stock_outs(data: Path) -> None:
     """Scored on the withheld weeks in stock, the only ones whose demand is known."""
     retail = read_retail(data)
     scored, blind = retail[retail["in_stock"]], retail.drop(columns="in_stock")
+    launches = retail[retail["quantity"] > 0].groupby(KEYS[:2])["date"].min().rename("launch")
     ways = {
         "every zero is demand": (blind, "zero"),
         "guessed from runs of zeros": (blind, "auto"),
@@ -108,11 +106,13 @@ def stock_outs(data: Path) -> None:
     affected: dict[str, list[dict[str, float]]] = {name: [] for name in ways}
     for origin in origins_of(retail):
         recent = retail[retail["date"].between(origin - np.timedelta64(182, "D"), origin, inclusive="left")]
-        available = recent.groupby(KEYS[:2], as_index=False)["in_stock"].mean()
-        hit = scored.merge(available.loc[available["in_stock"] <= 22 / 26, KEYS[:2]])
+        recent = recent[recent["date"] > recent.join(launches, on=KEYS[:2])["launch"]]
+        weeks = recent.assign(out=~recent["in_stock"]).groupby(KEYS[:2], as_index=False)["out"].sum()
+        hit = scored.merge(weeks.loc[weeks["out"] >= 4, KEYS[:2]])
         for name, (sales, missing) in ways.items():
-            everything[name].append(trial(sales, scored, origin, missing=missing))
-            affected[name].append(trial(sales, hit, origin, missing=missing))
+            forecast = forecast_from(sales, origin, missing=missing)
+            everything[name].append(score(forecast, retail, scored))
+            affected[name].append(score(forecast, retail, hit))
     show("VN2, all rows: stock-outs", everything)
     show("VN2, rows out of stock in 4 or more of the last 26 weeks", affected)
 
@@ -127,7 +127,7 @@ def pooling(data: Path) -> None:
         rates = selling.groupby(KEYS[:2], as_index=False)["sold"].mean()
         slow = rates[(rates["sold"] <= 1 / 1.32) & rates.duplicated("item", keep=False)]
         for name, choice in zip(trials, ("off", "auto"), strict=True):
-            trials[name].append(trial(retail, stocked.merge(slow), origin, pool_branches=choice))
+            trials[name].append(score(forecast_from(retail, origin, pool_branches=choice), retail, stocked.merge(slow)))
     show("VN2, slow rows: branches", trials)
 
 
