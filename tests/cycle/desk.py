@@ -7,10 +7,10 @@ import pandas as pd
 from demandsheet.data.findings import Findings
 from demandsheet.data.grid import Grid
 from demandsheet.data.settings import Settings
-from demandsheet.planning.merge import read_returned
+from demandsheet.planning.branches.merge import read_returned
+from demandsheet.planning.branches.split import branch_plan, branches_of
+from demandsheet.planning.cycle.record import read_record
 from demandsheet.planning.plan import make_plan
-from demandsheet.planning.record import read_record
-from demandsheet.planning.split import branch_plan, branches_of
 
 OVERRIDES = ["Item", "Category", "Branch", "Date", "Quantity", "Percent", "By", "Reason", "Period", "Branch quantity"]
 JANUARY, FEBRUARY, MARCH = "2026-01-01", "2026-02-01", "2026-03-01"

@@ -3,7 +3,7 @@ import pytest
 
 from demandsheet import InputError
 from demandsheet.data.findings import Findings
-from demandsheet.planning import archive
+from demandsheet.planning.cycle import archive
 from demandsheet.workbook.retired import keep_retired
 from tests.cycle.desk import FEBRUARY, JANUARY, LEVELS, MARCH, sales_rows
 

@@ -5,10 +5,10 @@ import pytest
 from demandsheet.data.calendar import Calendar
 from demandsheet.data.findings import Findings
 from demandsheet.data.settings import Settings
-from demandsheet.planning.export import export_table, in_whole_units
-from demandsheet.planning.override_sheet import BLANK
-from demandsheet.planning.overrides import UNMET, apply_overrides
-from demandsheet.planning.snapshot import Snapshot
+from demandsheet.planning.cycle.snapshot import Snapshot
+from demandsheet.planning.finance.export import export_table, in_whole_units
+from demandsheet.planning.overrides.rules import UNMET, apply_overrides
+from demandsheet.planning.overrides.sheet import BLANK
 from tests.cycle.desk import FEBRUARY, JANUARY, MARCH
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from demandsheet.data.errors import Place
 from demandsheet.data.findings import Findings
-from demandsheet.planning.export import export_table
+from demandsheet.planning.finance.export import export_table
 from demandsheet.workbook.file import FileBook
 from demandsheet.workbook.settings_sheet import book_settings
 

@@ -6,7 +6,7 @@ from demandsheet.api.workbooks import template
 from demandsheet.data.errors import InputError, Place
 from demandsheet.excel.book import LiveBook
 from demandsheet.excel.click import Click
-from demandsheet.planning.record import read_record
+from demandsheet.planning.cycle.record import read_record
 from demandsheet.workbook.branches import merge_book, split_book
 from demandsheet.workbook.refresh import refresh_book, summarise
 from demandsheet.workbook.sheets import DASHBOARD, SHEETS, Owner

@@ -14,19 +14,19 @@ from demandsheet.data.progress import report
 from demandsheet.data.sales import read_sales
 from demandsheet.data.settings import Settings
 from demandsheet.data.tables import BUDGET, EVENTS, ITEMS, ORDERS, read_table
-from demandsheet.planning.archive import Archive
 from demandsheet.planning.backorders import Backorders, project_backorders
-from demandsheet.planning.budget import share_budget
-from demandsheet.planning.finance import Months, summary_table
+from demandsheet.planning.branches.merge import Receipt, Returned, merge_returned
+from demandsheet.planning.cycle.archive import Archive
+from demandsheet.planning.cycle.record import Record, record_table
+from demandsheet.planning.cycle.snapshot import DECIMALS, Snapshot
+from demandsheet.planning.cycle.tracking import changes_table, tracking_table
+from demandsheet.planning.finance.budget import share_budget
+from demandsheet.planning.finance.summary import Months, summary_table
 from demandsheet.planning.forecast import Outlook, forecast_sales
-from demandsheet.planning.merge import Receipt, Returned, merge_returned
-from demandsheet.planning.overrides import report_overrides
+from demandsheet.planning.overrides.rules import report_overrides
+from demandsheet.planning.overrides.typed import warn_of_typing_on_forecast
+from demandsheet.planning.overrides.work import Sheets, Work, gather_work
 from demandsheet.planning.plan_tables import accuracy_table, period_table, place_notes, plan_table, waiting_notes
-from demandsheet.planning.record import Record, record_table
-from demandsheet.planning.snapshot import DECIMALS, Snapshot
-from demandsheet.planning.tracking import changes_table, tracking_table
-from demandsheet.planning.typed import warn_of_typing_on_forecast
-from demandsheet.planning.work import Sheets, Work, gather_work
 from demandsheet.portfolio import Portfolio, place_items
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from demandsheet.data.demand import Demand, Floats, Ints, Mask, Texts
 from demandsheet.data.groups import code_keys, group_sums
-from demandsheet.planning.snapshot import Snapshot, differs, pick, positions
+from demandsheet.planning.cycle.snapshot import Snapshot, differs, pick, positions
 
 # From the narrowest to the widest: a wider entry is shared out around what narrower ones have fixed.
 SCOPES = (("Item", "Branch"), ("Item",), ("Category", "Branch"), ("Category",), ("Branch",), ())

@@ -10,11 +10,11 @@ from demandsheet.data.errors import InputError, Place
 from demandsheet.data.files import SheetFile
 from demandsheet.data.findings import Findings, some
 from demandsheet.data.progress import report
-from demandsheet.planning.merge import Returned, read_returned
+from demandsheet.planning.branches.merge import Returned, read_returned
+from demandsheet.planning.branches.split import Branch, branch_plan, branches_of
+from demandsheet.planning.cycle.record import Record, read_record
+from demandsheet.planning.overrides.work import Sheets, holds_work
 from demandsheet.planning.plan import Plan, make_plan
-from demandsheet.planning.record import Record, read_record
-from demandsheet.planning.split import Branch, branch_plan, branches_of
-from demandsheet.planning.work import Sheets, holds_work
 from demandsheet.workbook.book import Book
 from demandsheet.workbook.file import TEMPLATE, check_writable, editing
 from demandsheet.workbook.file_names import file_stems

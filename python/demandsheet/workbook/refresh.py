@@ -13,9 +13,9 @@ from demandsheet.data.grid import Grid
 from demandsheet.data.progress import report
 from demandsheet.data.settings import Settings
 from demandsheet.data.wording import counted
-from demandsheet.planning.merge import Returned
+from demandsheet.planning.branches.merge import Returned
+from demandsheet.planning.cycle.record import check_format
 from demandsheet.planning.plan import Plan, make_plan
-from demandsheet.planning.record import check_format
 from demandsheet.workbook.book import Book
 from demandsheet.workbook.dashboard import curves, headlines
 from demandsheet.workbook.dashboard.view import View

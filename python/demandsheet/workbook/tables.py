@@ -10,7 +10,7 @@ from demandsheet.data.demand import Mask
 from demandsheet.data.errors import InputError, Place
 from demandsheet.data.findings import some
 from demandsheet.data.grid import Grid
-from demandsheet.planning.wide import DATE_HEADING
+from demandsheet.planning.cycle.wide import DATE_HEADING
 from demandsheet.workbook.book import Book, Extent
 from demandsheet.workbook.kept import Filling, Written, around_users_cells, has_users_cells, in_place
 from demandsheet.workbook.report import check_size

@@ -11,11 +11,11 @@ from demandsheet.data.findings import Findings
 from demandsheet.data.groups import code_keys
 from demandsheet.evaluation.results import Backtest
 from demandsheet.planning.backorders import Backorders
-from demandsheet.planning.finance import Months, summary_table
+from demandsheet.planning.cycle.record import Record, record_table
+from demandsheet.planning.finance.summary import Months, summary_table
 from demandsheet.planning.forecast import Outlook
 from demandsheet.planning.plan import Plan
 from demandsheet.planning.plan_tables import period_table
-from demandsheet.planning.record import Record, record_table
 from demandsheet.portfolio import place_items
 
 

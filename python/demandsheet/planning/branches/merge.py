@@ -14,13 +14,13 @@ from demandsheet.data.findings import Findings, some
 from demandsheet.data.groups import code_keys
 from demandsheet.data.settings import Settings
 from demandsheet.data.wording import counted
-from demandsheet.planning.override_sheet import OverrideSheet, cell_keys
-from demandsheet.planning.overrides import apply_overrides, describe
-from demandsheet.planning.record import NOTES, Record, read_record
-from demandsheet.planning.snapshot import differs, label, pick, positions, row_keys
-from demandsheet.planning.typed import read_typed, warn_of_typing_on_forecast
-from demandsheet.planning.wide import period_headings
-from demandsheet.planning.work import Sheets, Work
+from demandsheet.planning.cycle.record import NOTES, Record, read_record
+from demandsheet.planning.cycle.snapshot import differs, label, pick, positions, row_keys
+from demandsheet.planning.cycle.wide import period_headings
+from demandsheet.planning.overrides.rules import apply_overrides, describe
+from demandsheet.planning.overrides.sheet import OverrideSheet, cell_keys
+from demandsheet.planning.overrides.typed import read_typed, warn_of_typing_on_forecast
+from demandsheet.planning.overrides.work import Sheets, Work
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from demandsheet.data.findings import SHOWN, Findings, some
 from demandsheet.data.grid import Grid, column_letter
 from demandsheet.data.settings import Settings
 from demandsheet.data.tables import OVERRIDES, read_table
-from demandsheet.planning.snapshot import pick, positions, row_keys
+from demandsheet.planning.cycle.snapshot import pick, positions, row_keys
 
 BLANK: dict[str, object] = {
     "Item": "",

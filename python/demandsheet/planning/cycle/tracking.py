@@ -5,8 +5,8 @@ import pandas as pd
 
 from demandsheet.data.demand import Demand, Floats, Ints, Reading
 from demandsheet.evaluation.metrics import bias, ratio, wmape
+from demandsheet.planning.cycle.snapshot import Snapshot, differs, pick, positions
 from demandsheet.planning.forecast import Outlook
-from demandsheet.planning.snapshot import Snapshot, differs, pick, positions
 
 TRACKING = (
     "Lag",

@@ -13,7 +13,7 @@ from demandsheet.data.demand import Demand, Floats, Ints
 from demandsheet.data.findings import Findings
 from demandsheet.data.groups import group_sums, groups_of
 from demandsheet.evaluation.metrics import ratio
-from demandsheet.planning.snapshot import DECIMALS, Snapshot
+from demandsheet.planning.cycle.snapshot import DECIMALS, Snapshot
 
 Days = NDArray[np.datetime64]
 

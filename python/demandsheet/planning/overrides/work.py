@@ -11,11 +11,11 @@ from demandsheet.data.errors import InputError
 from demandsheet.data.findings import Findings
 from demandsheet.data.grid import Grid
 from demandsheet.data.settings import Settings
-from demandsheet.planning.override_sheet import OverrideSheet
-from demandsheet.planning.overrides import Overridden, apply_overrides, describe
-from demandsheet.planning.record import Record, read_record
-from demandsheet.planning.snapshot import Snapshot, differs, row_keys
-from demandsheet.planning.typed import read_typed
+from demandsheet.planning.cycle.record import Record, read_record
+from demandsheet.planning.cycle.snapshot import Snapshot, differs, row_keys
+from demandsheet.planning.overrides.rules import Overridden, apply_overrides, describe
+from demandsheet.planning.overrides.sheet import OverrideSheet
+from demandsheet.planning.overrides.typed import read_typed
 
 Sheets = Callable[[str], Grid | None]
 

@@ -8,8 +8,8 @@ import pandas as pd
 from demandsheet.data.calendar import PER_YEAR, Calendar
 from demandsheet.data.errors import InputError
 from demandsheet.data.grid import SHEET_ROWS, Grid
-from demandsheet.planning.snapshot import Snapshot, pick, positions, row_keys
-from demandsheet.planning.wide import Wide
+from demandsheet.planning.cycle.snapshot import Snapshot, pick, positions, row_keys
+from demandsheet.planning.cycle.wide import Wide
 
 COLUMNS = ("Cycle", "Period", "Item", "Branch", "Measure")
 # Every refresh reads the sheet, so it is kept far smaller than a sheet can be.

@@ -8,8 +8,8 @@ import pandas as pd
 from demandsheet.data.calendar import PER_YEAR, Calendar
 from demandsheet.data.errors import InputError, Place
 from demandsheet.data.grid import Grid, cell_text
-from demandsheet.planning.snapshot import Snapshot, pick, positions, row_keys
-from demandsheet.planning.wide import Wide, period_headings, plain_numbers
+from demandsheet.planning.cycle.snapshot import Snapshot, pick, positions, row_keys
+from demandsheet.planning.cycle.wide import Wide, period_headings, plain_numbers
 
 FORMAT = 1
 COLUMNS = ("Entry", "Value", "Item", "Branch", "Category", "Model", "Correction", "Note")

@@ -6,9 +6,9 @@ import pandas as pd
 from demandsheet.data.demand import Demand, Floats, Mask
 from demandsheet.data.findings import Findings, some
 from demandsheet.data.tables import Table
-from demandsheet.planning.finance import SPANS, Months, split_by_days
+from demandsheet.planning.cycle.snapshot import Snapshot
+from demandsheet.planning.finance.summary import SPANS, Months, split_by_days
 from demandsheet.planning.scopes import UNMATCHED, Scopes, share_out
-from demandsheet.planning.snapshot import Snapshot
 
 LEFT_OUT = "The Summary leaves them out."
 

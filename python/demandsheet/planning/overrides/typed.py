@@ -11,9 +11,9 @@ from demandsheet.data.findings import Findings, some
 from demandsheet.data.grid import Grid, cell_text
 from demandsheet.data.headings import SUM
 from demandsheet.data.wording import amount
-from demandsheet.planning.record import NOTES, RESTORE, Record
-from demandsheet.planning.snapshot import DECIMALS, differs, label, positions, row_keys
-from demandsheet.planning.wide import Wide, period_headings, plain_numbers
+from demandsheet.planning.cycle.record import NOTES, RESTORE, Record
+from demandsheet.planning.cycle.snapshot import DECIMALS, differs, label, positions, row_keys
+from demandsheet.planning.cycle.wide import Wide, period_headings, plain_numbers
 
 PLAN_COLUMNS = ("Item", "Branch", "Model", "Correction", "Note")
 ROUNDED_ROWS = 5  # from this many, a grid that is rounded throughout was not rounded by hand

@@ -7,9 +7,9 @@ from demandsheet.data.demand import Floats
 from demandsheet.data.errors import InputError, Place
 from demandsheet.data.findings import Findings
 from demandsheet.data.settings import Settings
-from demandsheet.planning.overrides import report_overrides
-from demandsheet.planning.snapshot import differs
-from demandsheet.planning.work import Sheets, gather_work
+from demandsheet.planning.cycle.snapshot import differs
+from demandsheet.planning.overrides.rules import report_overrides
+from demandsheet.planning.overrides.work import Sheets, gather_work
 
 
 def export_table(

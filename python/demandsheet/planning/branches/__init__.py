@@ -1,0 +1,1 @@
+"""Handing each branch office its part of the plan, and taking its changes back."""
