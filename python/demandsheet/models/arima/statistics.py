@@ -115,10 +115,10 @@ def seasonality(values: Floats, observed: Mask, season: int) -> Seasonality:
     periods = np.flatnonzero(observed & np.isfinite(trend))
     swings, counts = (values - trend)[periods], np.bincount(periods % season)
     swings -= swings.mean()
-    total, places = swings @ swings, np.count_nonzero(counts)
+    total, places = float(swings @ swings), int(np.count_nonzero(counts))
     if total < 1e-12 or not 1 < places < len(swings):
         return UNSEASONAL
-    between = np.sum(np.bincount(periods % season, swings) ** 2 / np.maximum(counts, 1))
+    between = float(np.sum(np.bincount(periods % season, swings) ** 2 / np.maximum(counts, 1)))
     noise = max(total - between, 1e-15) / (len(swings) - places)
     p_value = fdtrc(places - 1, len(swings) - places, between / (places - 1) / noise)
     return Seasonality(float(p_value), 1 - noise / (total / (len(swings) - 1)))
