@@ -41,8 +41,12 @@ End Sub
 
 Public Sub Press(ByVal button As String)
     Dim book As Workbook, files As Variant, outcome As Variant
-    Dim calculation As Long, updating As Boolean, events As Boolean
+    Dim calculation As Long, updating As Boolean, events As Boolean, alerts As Boolean
 
+    If Not Application.ActiveProtectedViewWindow Is Nothing Then
+        MsgBox "This workbook is in Protected View. Choose Enable Editing, and try again.", vbExclamation, TITLE
+        Exit Sub
+    End If
     If button = "merge" Then
         files = Application.GetOpenFilename("Workbooks,*.xlsx;*.xlsm;*.xlsb;*.xls;*.ods", 1, "Branch workbooks to merge", , True)
         If Not IsArray(files) Then Exit Sub
@@ -50,6 +54,7 @@ Public Sub Press(ByVal button As String)
 
     updating = Application.ScreenUpdating
     events = Application.EnableEvents
+    alerts = Application.DisplayAlerts
     Set book = ActiveWorkbook
     If book Is Nothing Then
         Set book = ThisWorkbook
@@ -58,6 +63,10 @@ Public Sub Press(ByVal button As String)
     End If
 
     On Error GoTo Failed
+    ' Esc would stop this macro just before it restores the settings. Excel turns the key on again by itself.
+    Application.EnableCancelKey = xlDisabled
+    ' Or after a minute or two Excel says that it is waiting for an OLE action, and refuses Python's writes meanwhile.
+    Application.DisplayAlerts = False
     ' Worksheet functions then recalculate after Python has finished, and not in the middle of its work.
     If calculation <> 0 Then Application.Calculation = xlCalculationManual
     Application.StatusBar = TITLE & ": starting"
@@ -71,8 +80,10 @@ Restore:
     server.SetAttr server.Module("xlwings._xlwindows"), "BOOK_CALLER", False
     Application.StatusBar = False
     Application.EnableEvents = events
+    Application.DisplayAlerts = alerts
     Application.ScreenUpdating = updating
     If calculation <> 0 Then Application.Calculation = calculation
+    If Not outcome(1) And (button = "refresh" Or button = "backorders" Or button = "merge") Then RefreshPivots book
     On Error GoTo 0
     If outcome(0) <> "" Then MsgBox outcome(0), IIf(outcome(1), vbExclamation, vbInformation), TITLE
     Exit Sub
@@ -80,6 +91,16 @@ Restore:
 Failed:
     outcome = Array("Python did not answer. " & REMEDY & vbLf & vbLf & Left$(Err.Description, 400), True)
     Resume Restore
+End Sub
+
+' Those that draw on cells, not on outside sources. This comes after the user's formulas are recalculated, and after
+' alerts are back on, so that Excel asks before a pivot table grows over other cells.
+Private Sub RefreshPivots(ByVal book As Workbook)
+    Dim cache As PivotCache
+    On Error Resume Next
+    For Each cache In book.PivotCaches
+        If cache.SourceType = xlDatabase Then cache.Refresh
+    Next cache
 End Sub
 
 ' Starts Python unless it runs already. The answer is kept, since finding it reads the settings file several times.

@@ -8,11 +8,12 @@ Public Sub DemandsheetRibbon(control As IRibbonControl)
 End Sub
 
 ' Registers the Function Wizard's help. Excel refuses that while no workbook is showing.
+' A compiler constant that is true is 1, so Not Mac would be true on a Mac as well.
 Public Sub DemandsheetLoaded(ribbonUI As IRibbonUI)
-#If Not Mac Then
+#If Mac = 0 Then
     Dim alone As Boolean
-    alone = ActiveWorkbook Is Nothing
     On Error Resume Next
+    alone = ActiveWorkbook Is Nothing
     If alone Then ThisWorkbook.IsAddin = False
     DescribeFunctions
     If alone Then ThisWorkbook.IsAddin = True

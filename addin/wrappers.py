@@ -65,7 +65,9 @@ Public Function DS_WHY(cell As Range) As String
 End Function
 
 Public Sub DescribeFunctions()
+#If Mac = 0 Then
 {registrations}
+#End If
 End Sub
 """
 

@@ -5,12 +5,13 @@ from pathlib import Path
 
 from pyopenvba import ExcelFile
 from pyopenvba.apps.excel import ExcelApplication
+from pyopenvba.apps.excel._model import Workbook
 from pyopenvba.apps.excel._tables import ListObject
 from pyopenvba.exceptions import VBARuntimeError
 from pyopenvba.interpreter import VBAObject, member
 from pyopenvba.interpreter._objects import MemberSpec, setter
 from pyopenvba.interpreter._preprocess import strip_directives
-from pyopenvba.interpreter._values import VBAArray, VBAErrorValue, VBAInt
+from pyopenvba.interpreter._values import NOTHING, VBAArray, VBAErrorValue, VBAInt
 from pyopenvba.vba import VBAModuleKind
 
 from demandsheet.excel.installation import ADDIN
@@ -57,7 +58,31 @@ class TableFilter(VBAObject):
         return self.table.vba_get("Parent").vba_get("FilterMode")
 
 
+class PivotCache(VBAObject):
+    vba_type_name = "PivotCache"
+
+    def __init__(self, source_type, on_refresh):
+        self.source_type, self.on_refresh = source_type, on_refresh
+
+    @member
+    def SourceType(self):
+        return VBAInt(self.source_type, "Long")
+
+    @member(kind="method")
+    def Refresh(self):
+        self.on_refresh()
+
+
+class PivotCaches(VBAObject):
+    def __init__(self, book):
+        self.book = book
+
+    def vba_iterate(self):
+        return iter(getattr(self.book, "pivot_caches", ()))
+
+
 ListObject.vba_add_member(MemberSpec("AutoFilter", "property", TableFilter))
+Workbook.vba_add_member(MemberSpec("PivotCaches", "property", PivotCaches))
 
 
 def vba_sources(path):
@@ -75,7 +100,8 @@ class Emulator(ExcelApplication):
     def __init__(self, link, addin=ADDIN, mac=False):
         super().__init__()
         self.caller, self.chosen_files, self.international = VBAErrorValue(2023), False, dict(ENGLISH)
-        self.described, self.is_addin = {}, True
+        self.described, self.is_addin, self.cancel_key = {}, True, None
+        self.protected_window = NOTHING
         self.addin = self.application._this_workbook = self.open_workbook(addin)
         self.application.workbooks_.books.remove(self.addin)  # an add-in is not among the workbooks
         self.application.active_book = None
@@ -122,6 +148,8 @@ class Emulator(ExcelApplication):
         members = [
             MemberSpec("Link", "property", lambda _: link),
             MemberSpec("AutoCorrect", "property", lambda _: AutoCorrect()),
+            MemberSpec("EnableCancelKey", "property", setter=lambda _, value: setattr(self, "cancel_key", value)),
+            MemberSpec("ActiveProtectedViewWindow", "property", lambda _: self.protected_window),
             MemberSpec("Hwnd", "property", lambda _: VBAInt(0, "Long")),
             MemberSpec("Caller", "property", lambda _: self.caller),
             MemberSpec("OperatingSystem", "property", lambda _: "pyOpenVBA"),

@@ -99,6 +99,11 @@ def test_vba_parses_and_passes_analysis(macros, mac):
     assert faults == []
 
 
+def test_no_directive_negates_a_compiler_constant(macros):
+    """In Excel a true one is 1, and Not 1 is true too. The emulator does not show that."""
+    assert not [name for name, (_, code) in vba_sources(macros).items() if re.search(r"#\w*If .*\bNot\b", code)]
+
+
 def test_a_workbook_can_call_nothing_that_takes_a_command_or_a_path(macros):
     """A cell can call any function of a standard module, private or not, and a shape any Sub."""
     for kind, code in vba_sources(macros).values():

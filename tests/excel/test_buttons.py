@@ -1,5 +1,6 @@
 """Each button, from the ribbon's callback to the cells."""
 
+import sys
 from types import SimpleNamespace
 
 import numpy as np
@@ -9,12 +10,15 @@ import pytest
 import xlwings as xw
 
 import demandsheet
+from demandsheet.data.errors import InputError
 from demandsheet.data.grid import CellError
 from demandsheet.excel import __main__ as on_mac
 from demandsheet.excel import dialects, selection_buttons, support_buttons
+from demandsheet.excel.buttons import Outcome
 from tests.excel.test_back_ends import small_plan
 from tests.excel.test_functions import CODES, MONTHS, SALES, UNITS, by_item
 
+needs_posix = pytest.mark.skipif(sys.platform == "win32", reason="needs fcntl")
 TYPED = [
     ["Item", *MONTHS.to_pydatetime()],
     *(["'" + code, *row] for code, row in zip(CODES, UNITS.tolist(), strict=True)),
@@ -135,6 +139,21 @@ def test_bad_input_gives_one_message_and_changes_nothing(excel):
     assert (state(excel.app), len(excel.book.sheets)) == (before, 1)
 
 
+def test_a_selected_chart_gives_the_plain_message(excel, monkeypatch):
+    excel.new_sheet(TYPED)
+    monkeypatch.setattr(type(excel.app.impl), "selection", property(lambda app: object().Address))
+    assert excel.press("fill_gaps") == ["Select one block of cells that holds sales, and try again."]
+
+
+def test_a_message_names_the_setting_and_not_its_flag(excel):
+    excel.new_sheet([["Date", "Units"], *([f"'0{day}/0{day + 1}/2024", 3.0] for day in range(1, 8))])
+    (message,) = excel.press("forecast_selection")
+    assert "[Date order]" in message
+    assert "Settings sheet" in message
+    assert "--" not in message
+
+
+@needs_posix
 def test_on_a_mac_python_itself_restores_the_settings_and_shows_the_message(excel, monkeypatch, home):
     def fail(*arguments):
         seen.append(state(excel.app))
@@ -154,12 +173,45 @@ def test_on_a_mac_python_itself_restores_the_settings_and_shows_the_message(exce
     assert "a fault of ours" in (home / ".demandsheet" / "last-error.txt").read_text()
 
 
-def test_on_a_mac_an_error_cell_is_told_from_a_blank_by_its_text():
+@needs_posix
+def test_on_a_mac_a_press_during_another_does_nothing(excel, monkeypatch):
+    def press(button, *arguments):
+        pressed.append(button)
+        if button == "refresh":
+            on_mac.main("split\n".encode("utf-16-be").hex())
+        return Outcome("")
+
+    pressed = []
+    monkeypatch.setattr(on_mac, "press", press)
+    for button in ("refresh", "help"):
+        on_mac.main(f"{button}\n".encode("utf-16-be").hex())
+    assert pressed == ["refresh", "help"]
+
+
+def read_on_mac(values, texts):
     block = SimpleNamespace(
-        options=lambda ndim: SimpleNamespace(value=[[1.0, None], [None, "#1"]]),
-        api=SimpleNamespace(string_value=SimpleNamespace(get=lambda: [["1", ""], ["#N/A", "#1"]])),
+        shape=np.shape(texts),
+        sheet=SimpleNamespace(name="Sales"),
+        options=lambda ndim: SimpleNamespace(value=values),
+        api=SimpleNamespace(string_value=SimpleNamespace(get=lambda: texts)),
     )
-    assert dialects.Mac(None).values(block) == [[1, None], [CellError("#N/A"), "#1"]]
+    return dialects.Mac(None).values(block)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [[[None, 1.0], ["#1", 2.0], [None, None]], [[1.0], ["#1", 2.0], []], [[1.0], ["#1", 2.0]]],
+    ids=["as blanks", "cells left out", "row left out"],
+)
+def test_on_a_mac_error_cells_keep_their_places(values):
+    texts = [["#NV", "1"], ["#1", "###"], ["#DIV/0!", "#NV"]]
+    expected = [[CellError("#NV"), 1], ["#1", 2], [CellError("#DIV/0!"), CellError("#NV")]]
+    assert read_on_mac(values, texts) == expected
+
+
+def test_on_a_mac_cells_that_cannot_be_placed_are_refused():
+    with pytest.raises(InputError, match="sheet Sales: Excel did not hand over"):
+        read_on_mac([[1.0]], [["#N/A", "1", "2"]])
 
 
 def test_on_a_mac_marked_cells_are_taken_in_runs(excel):

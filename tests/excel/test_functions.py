@@ -146,6 +146,8 @@ def test_an_item_without_stock_data_is_not_shown_as_safe(call):
     [
         (("DS_FORECAST", "B2:AK2", 0), "Horizon must be a whole number"),
         (("DS_FORECAST", "B2:AK2", "B2:B3"), "cell B2: horizon takes one value"),
+        (("DS_FORECAST", "B2:AK2", [ERROR_BASE + 2042]), "horizon is #N/A"),
+        (("DS_BCG", "B2:B4"), "shares and growth rates"),
         (("DS_FORECAST", "B2:AK2", 3, "magic"), "There is no model 'magic'"),
         (("DS_FORECAST", "B30:AK30"), "sheet Sheet1"),
         (("DS_FORECAST", "B2:K2,M2:AK2"), "several areas"),

@@ -5,16 +5,19 @@ import sys
 
 import pytest
 from pyopenvba.exceptions import VBARuntimeError
+from pyopenvba.interpreter import VBAObject
 from pyopenvba.interpreter._values import NOTHING, VBAErrorValue
 
 from addin.container import parts_of
 from addin.wrappers import descriptions
 from demandsheet.excel import buttons, installation
 from demandsheet.excel.buttons import BUTTONS, Outcome
+from tests.excel.emulator import PivotCache
 from tests.excel.in_memory import InMemoryExcel, Server
 
 VALUE_ERROR = VBAErrorValue(2015)
 AUTOMATIC, MANUAL, EXCEPT_TABLES = -4105, -4135, 2
+FROM_CELLS, FROM_OUTSIDE = 1, 2  # of XlPivotTableSourceType
 AWKWARD_NAME = "Q1 $(x) `y` %z% & 'a'=b|\"c\" ü日😀.xlsx"
 
 
@@ -32,7 +35,8 @@ def presses(monkeypatch):
 
 
 def state(excel):
-    return [excel.application.vba_get(name) for name in ("Calculation", "ScreenUpdating", "EnableEvents", "StatusBar")]
+    names = ("Calculation", "DisplayAlerts", "ScreenUpdating", "EnableEvents", "StatusBar")
+    return [excel.application.vba_get(name) for name in names]
 
 
 def test_every_ribbon_button_reaches_python_with_the_workbook(excel, presses):
@@ -45,6 +49,12 @@ def test_every_ribbon_button_reaches_python_with_the_workbook(excel, presses):
 def test_cancelling_the_merge_dialog_does_nothing(excel, presses):
     excel.add_workbook()
     assert excel.press("merge") == presses == []
+
+
+def test_protected_view_is_explained_before_excel_refuses_anything(excel, presses):
+    excel.protected_window = VBAObject()
+    assert "Enable Editing" in excel.press("forecast_selection")[0]
+    assert presses == []
 
 
 def test_buttons_work_with_no_workbook_open(excel, presses):
@@ -121,6 +131,23 @@ def test_settings_are_restored_when_python_dies_halfway(excel, monkeypatch, calc
     (message,) = excel.press("refresh")
     assert "Python did not answer" in message
     assert state(excel) == before
+
+
+def test_neither_an_alert_nor_esc_can_interrupt_python(excel, monkeypatch):
+    monkeypatch.setattr(buttons, "press", lambda _, app, *rest: Outcome(f"{app.display_alerts} {excel.cancel_key}"))
+    excel.add_workbook()
+    assert excel.press("refresh") == ["False 0"]
+
+
+@pytest.mark.parametrize(
+    ("button", "failed", "times"), [("refresh", False, 1), ("refresh", True, 0), ("split", False, 0)]
+)
+def test_pivot_tables_on_cells_follow_a_refresh_with_the_settings_restored(excel, monkeypatch, button, failed, times):
+    monkeypatch.setattr(buttons, "press", lambda *arguments: Outcome("", failed))
+    book, seen = excel.add_workbook(), []
+    book.pivot_caches = [PivotCache(kind, lambda: seen.append(state(excel))) for kind in (FROM_OUTSIDE, FROM_CELLS)]
+    excel.press(button)
+    assert seen == [state(excel)] * times
 
 
 def test_a_function_starts_python_once_and_again_if_it_was_ended(excel):

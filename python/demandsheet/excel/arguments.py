@@ -35,7 +35,8 @@ def is_given(argument: Grid) -> bool:
 def single_value(argument: Grid, name: str) -> Any:
     if argument.codes.size > 1:
         raise InputError(f"{name} takes one value, not a range.", argument.place(0))
-    value = argument.cell(0, 0)
+    if isinstance(value := argument.cell(0, 0), CellError):
+        raise InputError(f"{name} is {value}. Correct the cell or formula that it comes from.", argument.place(0))
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 

@@ -10,7 +10,7 @@ import xlwings as xw
 
 from demandsheet.data.progress import Listener, listening
 from demandsheet.excel.click import Click
-from demandsheet.excel.faults import explain
+from demandsheet.excel.faults import explain, without_flags
 
 MESSAGE_CHARACTERS = 1_000  # a message box shows no more
 
@@ -41,7 +41,7 @@ def press(button: str, app: xw.App, book: xw.Book | None, files: list[Path]) -> 
             outcome = Outcome(action(Click(app, book, files)))
     except Exception as fault:
         outcome = Outcome(explain(fault), failed=True)
-    return outcome._replace(message=outcome.message[:MESSAGE_CHARACTERS])
+    return outcome._replace(message=without_flags(outcome.message)[:MESSAGE_CHARACTERS])
 
 
 @contextmanager

@@ -10,6 +10,7 @@ import xlwings as xw
 from demandsheet.data.errors import InputError
 from demandsheet.data.findings import Findings
 from demandsheet.excel.book import LiveBook
+from demandsheet.excel.faults import in_words
 
 WARNINGS_SHOWN = 3
 
@@ -33,7 +34,7 @@ class Click:
 
     def warnings(self, rest_are: str) -> str:
         """The first few, for a message."""
-        found = [f"{each.finding} {each.action}".strip() for each in self.findings if each.warning]
+        found = [in_words(each) for each in self.findings if each.warning]
         more = [f"{len(found) - WARNINGS_SHOWN} more warnings are {rest_are}."] * (len(found) > WARNINGS_SHOWN)
         return "\n\n".join([*found[:WARNINGS_SHOWN], *more])
 

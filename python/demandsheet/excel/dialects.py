@@ -5,16 +5,19 @@ import sys
 from collections.abc import Callable
 from decimal import Decimal
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import xlwings as xw
 from xlwings.constants import ApplicationInternational, CellType
 
 from demandsheet.data.demand import Mask
+from demandsheet.data.errors import InputError, Place
 from demandsheet.data.grid import CellError
 from demandsheet.excel.cells import Rows, as_rows, from_excel
 
 ON_MAC = sys.platform == "darwin"
+_SHOWN_ERROR = re.compile("#[^#]")  # in any language; a number in too narrow a column shows as ####
 
 
 class Windows:
@@ -101,12 +104,16 @@ class Mac:
         self.app = app
 
     def values(self, block: xw.Range) -> Rows:
-        rows = from_excel(block.options(ndim=2).value)
-        if any(None in row for row in rows):  # an error cell arrives as a blank, and only its text tells
-            for row, texts in zip(rows, as_rows(block.api.string_value.get()), strict=True):
-                pairs = zip(row, texts, strict=True)
-                row[:] = [CellError(text) if cell is None and text.startswith("#") else cell for cell, text in pairs]
-        return rows
+        """An error cell arrives as a blank, or is left out so that the later cells move up. Only its text tells."""
+        cells = [cell for row in from_excel(block.options(ndim=2).value) for cell in row]
+        height, width = block.shape
+        if len(cells) < height * width or None in cells:
+            texts = [text for row in as_rows(block.api.string_value.get()) for text in row]
+            cells = _with_errors(cells, texts)
+        if len(cells) != height * width:
+            problem = "Excel did not hand over all cells. Clear those that show an error, or put IFERROR around them."
+            raise InputError(problem, Place(sheet=block.sheet.name))
+        return [cells[start : start + width] for start in range(0, len(cells), width)]
 
     def write(self, block: xw.Range, rows: Rows) -> None:
         block.value = rows
@@ -137,6 +144,19 @@ class Mac:
         edges = np.argwhere(np.diff(marked, axis=1, prepend=False, append=False)).tolist()
         for (row, first), (_, stop) in zip(edges[::2], edges[1::2], strict=True):
             action(body[row, first:stop])
+
+
+def _with_errors(cells: list[Any], texts: list[str]) -> list[Any]:
+    """`texts` is what every cell shows. The result is short where the two cannot be matched."""
+    if len(cells) == len(texts):
+        pairs = zip(cells, texts, strict=True)
+        return [CellError(text) if cell is None and text.startswith("#") else cell for cell, text in pairs]
+    labels = {cell for cell in cells if isinstance(cell, str)}
+    errors = [bool(_SHOWN_ERROR.match(text)) and text not in labels for text in texts]
+    if len(cells) + sum(errors) != len(texts):
+        return cells
+    others = iter(cells)
+    return [CellError(text) if error else next(others) for text, error in zip(texts, errors, strict=True)]
 
 
 Dialect = Windows | Mac

@@ -13,7 +13,7 @@ from demandsheet.data.findings import Findings
 from demandsheet.data.grid import CellError, Grid
 from demandsheet.data.progress import listening
 from demandsheet.excel.cells import ERROR_NUMBERS, Rows, from_excel
-from demandsheet.excel.faults import explain
+from demandsheet.excel.faults import explain, in_words, without_flags
 
 NOTE_CHARACTERS = 2_000
 
@@ -50,9 +50,10 @@ def calculate(name: str, arguments: Sequence[Sequence[Any]]) -> Rows:
         rows = [[ERROR_NUMBERS[cell.text] if type(cell) is CellError else cell for cell in row] for row in spill.rows]
         note = _note(spill.findings)
     except Exception as fault:
-        in_no_cell = isinstance(fault, InputError) and not fault.place.sheet  # a value typed into the formula
-        rows, note = [[ERROR_NUMBERS["#VALUE!"]]], fault.args[0] if in_no_cell else explain(fault)
-    return [*rows, [note[:NOTE_CHARACTERS], *[""] * (len(rows[0]) - 1)]]
+        rows, note = [[ERROR_NUMBERS["#VALUE!"]]], explain(fault)
+        if isinstance(fault, InputError) and not fault.place.sheet:  # a value typed into the formula is in no cell
+            note = fault.problem
+    return [*rows, [without_flags(note)[:NOTE_CHARACTERS], *[""] * (len(rows[0]) - 1)]]
 
 
 def _grid(values: Any, sheet: str, row: int, column: int) -> Grid:
@@ -61,4 +62,4 @@ def _grid(values: Any, sheet: str, row: int, column: int) -> Grid:
 
 def _note(findings: Findings) -> str:
     gravest_first = sorted(findings, key=lambda found: not found.warning)
-    return " ".join(f"{found.finding} {found.action}".strip() for found in gravest_first) or "Nothing to report."
+    return " ".join(map(in_words, gravest_first)) or "Nothing to report."

@@ -12,6 +12,7 @@ from demandsheet.data.progress import report
 from demandsheet.data.selection import Selection, read_selection
 from demandsheet.data.settings import Settings
 from demandsheet.excel.click import Click
+from demandsheet.excel.faults import in_words, without_flags
 from demandsheet.planning.forecast import forecast_sales
 from demandsheet.planning.gaps import fill_gaps as filled_history
 from demandsheet.workbook.book import Cell, Entry
@@ -72,7 +73,7 @@ def compare_models(click: Click) -> str:
 
 def _selected(click: Click) -> Selected:
     """One cell stands for the block around it, and in a planning workbook for its sales."""
-    book, block = click.book, click.app.selection
+    book, block = click.book, getattr(click.app, "selection", None)  # an AttributeError for a chart or a shape
     if block is None or not book.dialect.is_one_area(block):
         raise InputError("Select one block of cells that holds sales, and try again.")
     report("Reading the selection")
@@ -89,7 +90,7 @@ def _shown(click: Click, name: str, table: pd.DataFrame, marked: Mask | None = N
     """Put the table on a new sheet, and beside it all that was assumed or set aside."""
     report("Writing the result")
     sheet = click.book.add_table(name, table, marked)
-    notes = [f"{found.finding} {found.action}".strip() for found in click.findings]
+    notes = [without_flags(in_words(found)) for found in click.findings]
     click.book.put(sheet.name, {Cell(row, table.shape[1] + 1): Entry(note) for row, note in enumerate(notes, 1)})
     sheet.activate()
     return click.warnings("beside the table")

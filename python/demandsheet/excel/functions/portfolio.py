@@ -62,6 +62,9 @@ def DS_BCG(
 ) -> Spill:
     """The item's role: Star, Cash cow, Problem child, Dog or New. High share is from 0.5, high growth above 10%."""
     if not _is_passed(growth):
+        if is_line(sales):
+            problem = "A role sets items against each other. Give a block of histories, or shares and growth rates."
+            raise InputError(problem, sales.place(0))
         return _placed(History(sales, period=period), "Role", categories, BLANK)
     findings = Findings()
     shares = numbers(sales, findings)
