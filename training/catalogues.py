@@ -19,6 +19,7 @@ KIND_SHARES = {
     "month": (0.38, 0.3, 0.09, 0.19, 0.04),
     "quarter": (0.6, 0.26, 0.04, 0.08, 0.02),
 }
+STEADY_SHARE = 0.14
 # Ranges by kind: noise per period, the level's wander in a year, the size of the yearly season, units per period.
 NOISE = {
     "total": (0.002, 0.08),
@@ -91,15 +92,13 @@ class Maker:
         walk = lfilter([1 - momentum], [1, -momentum], shocks).cumsum(axis=1) / np.sqrt(era)
         level = walk * self.between(0.15, 1.2, rows) * self.some(0.8, rows)
         level += self.wave(self.between(0.08, 1.5) * era, rows) * self.between(0.2, 1.3, rows) * self.some(0.6, rows)
-        slope = (
-            self.wave(self.between(0.4, 10 if steady else 6) * era, rows)
-            * self.between(0.15, 1.2, rows)
-            * self.some(0.55, rows)
-        )
-        lean = {"total": 0.75, "product": 0.2, "spare": -0.3}.get(self.kind, -0.1)
+        slope = self.wave(self.between(0.4, 6) * era, rows) * self.between(0.15, 1.2, rows) * self.some(0.55, rows)
+        lean = {"total": 0.65, "product": 0.15, "spare": -0.35}.get(self.kind, -0.1)
         drift = self.random.normal(lean + self.random.normal(0, 0.3), 0.6, (rows, 1)) * self.varied(
             1.2 if steady else 0.5, rows
         )
+        # Growth tends to level off; decline does not.
+        drift = drift * np.where(drift > 0, 1.3 * np.exp(-self.time / (self.between(3, 40, rows) * era)), 1)
         level += (slope + drift * self.some(0.8 if steady else 0.5, rows)).cumsum(axis=1) / era
         jumps = self.rare(self.between(0.05, 0.6) / era, rows) * self.normal(rows) * 2 * self.some(0.4, rows)
         level += lfilter([1], [1, -np.exp(-1 / era / self.between(0.5, 20))], jumps)
@@ -109,7 +108,7 @@ class Maker:
             level += cycle / (cycle.std() + 1e-9) * self.between(0.2, 1.2, rows)
         level = (level - level.mean(axis=1, keepdims=True)) * np.minimum(self.varied(size, rows), 0.9)
         # Growth is mostly nearer to a straight line than to compound interest.
-        bend = self.random.uniform(0.1, 1, (rows, 1)) * (3 if self.kind == "spare" else 1)
+        bend = self.random.uniform(0.3, 1.5, (rows, 1)) * (2 if self.kind == "spare" else 1)
         return np.where(level > 0, np.log1p(np.abs(level) * bend) / bend, level)
 
     def pattern(self, cycle: float, rows: int) -> Floats:
@@ -175,7 +174,7 @@ class Maker:
             return np.ones((count, self.length)), launch
         if self.kind == "fashion":  # a quick rise, now and then a revival, and a long decline
             begun = launch - (1 - late) * random.uniform(0, 2, (count, 1)) * era
-            pushes = self.rare(self.between(0.1, 2) / era, count) * random.exponential(0.6, (count, self.length))
+            pushes = self.rare(self.between(0.1, 1.5) / era, count) * random.exponential(0.5, (count, self.length))
             keep = np.exp(-1 / (self.between(0.02, 0.1) * era))
             age = np.maximum(self.time - begun, 0) + 1
             decline = (age / (self.varied(self.between(0.3, 2), count) * era)) ** random.uniform(0.8, 1.6, (count, 1))
@@ -187,9 +186,9 @@ class Maker:
         rising = 1 - np.exp(-age / (self.between(0.03, 0.7, count) * era))
         burst = 1 + self.between(0.3, 3, count) * np.exp(-age / (self.between(0.1, 1.5, count) * era))
         effect = np.where(late * self.some(0.4, count), rising, 1) * np.where(late * self.some(0.4, count), burst, 1)
-        end = launch + random.uniform(0.1, 1.1, (count, 1)) * (self.length - launch)
+        end = launch + random.uniform(0.1, 1, (count, 1)) * (self.length - launch)
         fading = np.exp(-np.maximum(self.time - end, 0) / (self.between(0.01, 1, count) * era))
-        effect *= np.where(self.some({"product": 0.06, "spare": 0.22}.get(self.kind, 0.12), count), fading, 1)
+        effect *= np.where(self.some({"product": 0.08, "spare": 0.26}.get(self.kind, 0.15), count), fading, 1)
         if self.kind != "product" or random.random() < 0.2:  # spells off the shelf
             off = self.wave(self.between(0.1, 1) * era, count) > random.uniform(1, 2.5, (count, 1))
             effect *= 1 - off * self.some(0.35 if self.kind == "spare" else 0.2, count)
@@ -209,6 +208,30 @@ class Maker:
         return (orders + lumpy * extra) * packs
 
     def histories(self) -> Histories:
+        count, random = self.count, self.random
+        values = self.steady_sales() if random.random() < STEADY_SHARE else self.changing_sales()
+        if random.random() < 0.12:
+            values[self.rare(self.between(0.01, 0.15), count)] = np.nan
+        categories = self.groups.astype(str) if random.random() < 0.5 else np.full(count, "")
+        calendar = Calendar(self.period, np.datetime64("2001-01-01"), self.length)
+        return Histories(values, calendar, np.arange(count).astype(str).astype(object), categories.astype(object))
+
+    def steady_sales(self) -> Floats:
+        """A mature business: a level or a straight line, a lasting season, plain noise, new items like the old."""
+        count, random = self.count, self.random
+        sloped = self.some(0.1 if self.kind == "spare" else 0.45, count)
+        rate = 1 + sloped * random.uniform(-0.6, 2, (count, 1)) * self.time / self.length
+        for cycle in PACES[self.period].cycles:
+            if random.random() < (0.15 if self.kind == "spare" else 0.75):
+                rows = int(random.choice([1, self.groups.max() + 1, count], p=[0.45, 0.35, 0.2]))
+                shape = self.pattern(cycle.length, rows)[np.arange(count) if rows == count else self.groups % rows]
+                rate = rate * np.exp(np.clip(shape * self.between(0.1, 0.6) * random.normal(1, 0.2, (count, 1)), -3, 2))
+        rate = rate * np.exp(self.normal(count) * self.between(*NOISE[self.kind]) * self.between(0.3, 1, count))
+        rate *= self.between(*UNITS[self.kind]) * np.exp(random.normal(0, 0.6, (count, 1)))
+        launch = self.some(0.25, count) * random.uniform(0.3, 0.9, (count, 1)) * self.length
+        return np.where(self.time < launch, np.nan, rate if self.kind == "total" else self.sales(rate))
+
+    def changing_sales(self) -> Floats:
         count, random, kind = self.count, self.random, self.kind
         wander = self.between(*WANDER[kind])
         level = self.course(wander, count)
@@ -231,12 +254,7 @@ class Maker:
             rate *= 1 - shut * self.some(0.6, count)
         rate *= self.between(*UNITS[kind]) * np.exp(random.normal(0, 0.9, (count, 1)))
         values = rate if kind == "total" or (kind == "product" and random.random() < 0.25) else self.sales(rate)
-        values = np.where(self.time < launch, np.nan, values)
-        if random.random() < 0.12:
-            values[self.rare(self.between(0.01, 0.15), count)] = np.nan
-        categories = self.groups.astype(str) if random.random() < 0.5 else np.full(count, "")
-        calendar = Calendar(self.period, np.datetime64("2001-01-01"), self.length)
-        return Histories(values, calendar, np.arange(count).astype(str).astype(object), categories.astype(object))
+        return np.where(self.time < launch, np.nan, values)
 
 
 def history_length(random: np.random.Generator, period: str) -> int:

@@ -38,13 +38,13 @@ def generated_lessons(seed: int) -> Lessons:
 def train_prior(catalogues: int, updates: int) -> Gate:
     lessons = Lessons.join([generated_lessons(seed) for seed in range(catalogues)])
     untrained = Gate.untrained(ITEM_INPUTS, STEP_INPUTS, WIDTHS, seed=0)
-    return train(untrained, lessons, updates, batch=256, rate=3e-3, decay=0.05)
+    return train(untrained, lessons, updates, batch=256, rate=3e-3, decay=0.3)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--catalogues", type=int, default=8_000)
-    parser.add_argument("--updates", type=int, default=12_000)
+    parser.add_argument("--catalogues", type=int, default=10_000)
+    parser.add_argument("--updates", type=int, default=10_000)
     parser.add_argument("--output", type=Path, default=Path(auto.__file__).with_name(PRIOR_FILE))
     arguments = parser.parse_args()
     np.savez(arguments.output, *train_prior(arguments.catalogues, arguments.updates).weights)

@@ -1,6 +1,7 @@
 """All that the gate knows of a batch of items at one origin."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,14 +12,13 @@ from demandsheet.models.auto.members import (
     INDEX,
     LEVELS,
     SEASONALS,
-    SMALL,
     TERMS,
-    TRAITS,
     TRENDS,
     UNIT,
     run_members,
 )
-from demandsheet.models.auto.seasons import CYCLE_TRAITS, SharedSeason, Window, find_seasons
+from demandsheet.models.auto.seasons import CYCLE_TRAITS, Seasons, SharedSeason, Window, find_seasons
+from demandsheet.models.auto.traits import SMALL, TRAITS
 from demandsheet.models.auto.working_days import UNKNOWN_EFFECTS, CalendarEffects, calendar_factors
 from demandsheet.models.contract import Histories
 from demandsheet.models.recursions import Singles
@@ -50,19 +50,35 @@ class Evidence:
     units: Singles  # item × step: the error to be expected
     naive_errors: Singles
     scales: Floats  # 0 for an item that never sold, NaN for one with no known period
+
+
+def find_shared(sample: Histories, origin: int) -> Shared:
+    return _seasons(sample, origin, 1, None).shared
+
+
+class _Seasonal(NamedTuple):
+    window: Window  # without the calendar's effects
+    seasons: Seasons
+    ahead: Singles  # the calendar's effects on the steps forecast
     shared: Shared
 
 
-def gather(histories: Histories, origin: int, horizon: int, shared: Shared | None) -> Evidence:
-    """Only the periods before `origin` are read. Without `shared`, the batch's own shared seasons are learned."""
-    period = histories.calendar.period
-    pace = PACES[period]
+def _seasons(histories: Histories, origin: int, horizon: int, shared: Shared | None) -> _Seasonal:
+    pace = PACES[histories.calendar.period]
     window = Window.before(histories.values, origin, pace)
     factors, effects = calendar_factors(
         window.values, histories.calendar, origin, horizon, shared.effects if shared else None
     )
-    window, ahead = replace(window, values=window.values / factors[:, :-horizon]), factors[:, -horizon:]
+    window = replace(window, values=window.values / factors[:, :-horizon])
     seasons = find_seasons(window, histories.categories, pace, horizon + 1, shared.seasons if shared else None)
+    return _Seasonal(window, seasons, factors[:, -horizon:], Shared(seasons.shared, effects))
+
+
+def gather(histories: Histories, origin: int, horizon: int, shared: Shared | None) -> Evidence:
+    """Only the periods before `origin` are read. Without `shared`, the batch is its own sample."""
+    period = histories.calendar.period
+    pace = PACES[period]
+    window, seasons, ahead, _ = _seasons(histories, origin, horizon, shared)
     main = pace.cycles[0]
     terms, frames, traits, naive_errors = run_members(
         window.values,
@@ -88,5 +104,4 @@ def gather(histories: Histories, origin: int, horizon: int, shared: Shared | Non
     inputs[..., TERMS + 2] = 2 * np.log(frames[..., INDEX] * np.float32(0.9) + np.float32(0.1))
     inputs[..., TERMS + 3] = 3 / (1 + anchors / units) - 1
     item_inputs = np.hstack([traits, seasons.traits, kind])
-    shared = Shared(seasons.shared, effects)
-    return Evidence(item_inputs, inputs, terms, anchors * ahead, units * ahead, naive_errors, window.scales, shared)
+    return Evidence(item_inputs, inputs, terms, anchors * ahead, units * ahead, naive_errors, window.scales)

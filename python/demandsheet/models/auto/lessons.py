@@ -7,14 +7,14 @@ import numpy as np
 from demandsheet.data.demand import Floats, Ints
 from demandsheet.models.auto.evidence import Evidence
 from demandsheet.models.auto.gate import Gate, Verdict
+from demandsheet.models.auto.traits import RECENT_IDLENESS
 from demandsheet.models.contract import QUANTILES
 from demandsheet.models.recursions import Singles
 
 STEPS = 6  # kept of each forecast: neighbouring steps teach nearly the same
 # Errors up to about this many units are squared, so the blend aims at the mean; larger ones count ever less.
-SQUARED_WITHIN = 1.0
-SLOW_WITHIN = 5.0
-IDLE = 11
+SQUARED_WITHIN = 0.6
+SLOW_WITHIN = 4.5  # added for an item that hardly ever sells
 QUANTILE_WEIGHT = 0.5
 
 
@@ -65,7 +65,7 @@ def _loss_gradients(lessons: Lessons, verdict: Verdict) -> tuple[Singles, Single
     errors = (np.maximum(verdict.mean, lessons.floors) - lessons.actuals) * stakes
     counts = (stakes > 0).sum(axis=1, keepdims=True, dtype=np.float32)
     # A slow mover's rare sales are its demand, not outliers: discounting them would forecast too little.
-    within = SQUARED_WITHIN + SLOW_WITHIN * np.minimum(lessons.item_inputs[:, IDLE, None], 2) ** 2 / 4
+    within = SQUARED_WITHIN + SLOW_WITHIN * np.minimum(lessons.item_inputs[:, RECENT_IDLENESS, None], 2) ** 2 / 4
     size = np.sqrt(((errors / within) ** 2 + stakes**2).sum(axis=1, keepdims=True) / counts)
     weights = stakes / (counts * len(lessons))
 

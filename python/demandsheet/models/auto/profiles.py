@@ -9,6 +9,7 @@ from demandsheet.models.recursions import Singles
 TINY = 1e-9
 LOW_SEASON = 0.5  # below this index a period says ever less about the level
 SEASON_TRAITS = 5
+SHARED, FULL, UNSHRUNK = range(3)  # the kinds of index: the catalogue's part, with the item's own, and plain slot means
 
 
 @kernel
@@ -262,9 +263,9 @@ def add_cycle(
                 for shape in range(shapes):
                     common += loadings[1 + shape] * left_out[shape, period]
             full = max(1 + common + extra, 0.0) / max(full_mean, 0.1)
-            indices[0, item, period] *= max(1 + common, 0.02) / shared_mean
-            indices[1, item, period] *= full
-            indices[2, item, period] *= 1 + means[0, slot] if means[1, slot] > 0 and len(own) >= size else full
+            indices[SHARED, item, period] *= max(1 + common, 0.02) / shared_mean
+            indices[FULL, item, period] *= full
+            indices[UNSHRUNK, item, period] *= 1 + means[0, slot] if means[1, slot] > 0 and len(own) >= size else full
         traits[item, 0], traits[item, 1], traits[item, 2] = 2 * rough, 2 * smooth, 2 * explained
         traits[item, 3], traits[item, 4] = min(max(loadings[0] - 1, -2.0), 2.0), np.sqrt(np.sqrt(swing)) * 2
     return traits

@@ -7,6 +7,7 @@ import numpy as np
 from demandsheet.data.demand import Floats, Ints, Mask, Texts
 from demandsheet.models.auto.cycles import Cycle, Pace
 from demandsheet.models.auto.profiles import (
+    FULL,
     SEASON_TRAITS,
     TINY,
     add_cycle,
@@ -81,7 +82,7 @@ def find_seasons(
             continue
         slots, widths = cycle.slots(length, horizon), np.array(cycle.widths, dtype=np.int64)
         recency = (cycle.memory ** (np.arange(length)[::-1] / cycle.length)).astype(np.float32)
-        ratios, weights = seasonal_ratios(window.values, indices[1], window.starts, cycle.size, recency)
+        ratios, weights = seasonal_ratios(window.values, indices[FULL], window.starts, cycle.size, recency)
         if shared is None:
             full = (length - window.starts >= cycle.size) & weights.any(axis=1)
             season = _share(ratios[full], weights[full], categories[full], slots[:length], cycle)
