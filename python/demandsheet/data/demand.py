@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from demandsheet.data.calendar import Calendar
+from demandsheet.data.findings import some
+from demandsheet.data.wording import label
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -85,6 +87,10 @@ class Demand:
             if treatment != "zero":
                 usable &= ~self.missing
         return np.where(usable & self.launched, self.quantity, np.nan)
+
+    def named(self, chosen: Mask) -> str:
+        """The first few of the chosen rows, for a finding."""
+        return some(map(label, self.items[chosen], self.branches[chosen]), int(chosen.sum()))
 
     def take(self, rows: Ints | Mask | slice) -> "Demand":
         prices = None if self.prices is None else self.prices[rows]

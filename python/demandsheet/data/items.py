@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from demandsheet.data.demand import Demand, Ints, Mask, Texts, code_key, row_key
 from demandsheet.data.findings import SHOWN, Findings, some
 from demandsheet.data.specs import ITEMS, blank_column
+from demandsheet.data.wording import label
 
 if TYPE_CHECKING:
     from demandsheet.data.sales import Sales
@@ -100,9 +101,7 @@ def _note_unmatched(table: "Table", rows: Ints, items: Texts, demand: Demand, fi
     if not len(rows):
         return
     branches = table.frame["Branch"].to_numpy(object)
-    named = (
-        f"{items[row] or 'no item'}{branches[row] and f' in {branches[row]}'} ({table.place(row).cell})" for row in rows
-    )
+    named = (f"{label(items[row] or 'no item', branches[row])} ({table.place(row).cell})" for row in rows)
     sold = {code_key(item).lstrip("0"): item for item in demand.items}
     alike = [sold.get(code_key(item).lstrip("0"), item) for item in items[rows[:SHOWN]]]
     hint = next((code for code, item in zip(alike, items[rows], strict=False) if code_key(code) != code_key(item)), "")

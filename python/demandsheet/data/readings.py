@@ -5,19 +5,17 @@ import numpy as np
 from demandsheet.data.demand import Demand, Mask, Reading
 from demandsheet.data.findings import SHOWN, Findings, some
 from demandsheet.data.records import Records
+from demandsheet.data.wording import label
 
 TREATED = {"zero": "count as 0", "mean": "count as the item's mean", "drop": "are left out of the fit"}
 OTHERWISE = "To count them as 0, set --missing zero."
 
 
-def _item(demand: Demand, row: int) -> str:
-    return demand.items[row] + (demand.branches[row] and f" in {demand.branches[row]}")
-
-
 def _periods(demand: Demand, where: Mask) -> str:
     found = np.flatnonzero(where)
     shown = (divmod(at, demand.calendar.length) for at in found[:SHOWN].tolist())
-    return some((f"{_item(demand, row)} {demand.calendar.first_day([at])[0]}" for row, at in shown), len(found))
+    named = (f"{label(demand.items[row], demand.branches[row])} {demand.calendar.dates[at]}" for row, at in shown)
+    return some(named, len(found))
 
 
 def _blank_cells(demand: Demand, records: Records, unknown: Mask) -> str:
@@ -31,9 +29,8 @@ def note_readings(demand: Demand, records: Records, treatment: str, findings: Fi
     def note(finding: str, action: str, warning: bool = False) -> None:
         findings.add(finding, action, sheet="Sales", warning=warning)
 
-    if len(late := np.flatnonzero(demand.launch).tolist()):
-        launched = some((_item(demand, row) for row in late), len(late))
-        note(f"Launched after the sales begin: {launched}.", "The time before is not history.")
+    if (late := demand.launch > 0).any():
+        note(f"Launched after the sales begin: {demand.named(late)}.", "The time before is not history.")
     sold = np.flatnonzero(demand.quantity.any(axis=0))
     if len(demand) >= 5 and len(sold) and sold[-1] + 1 < demand.calendar.length and demand.calendar.period != "day":
         quiet = demand.calendar.dates[sold[-1] + 1]

@@ -1,4 +1,4 @@
-"""Figures as they stand in sentences."""
+"""Figures and names as they stand in sentences."""
 
 
 def amount(units: float) -> str:
@@ -10,3 +10,7 @@ def amount(units: float) -> str:
 def counted(count: int, one: str, several: str = "") -> str:
     """1 item, or 1,250 items."""
     return f"{count:,} {one if count == 1 else several or one + 's'}"
+
+
+def label(item: str, branch: str) -> str:
+    return f"{item} in {branch}" if branch else item

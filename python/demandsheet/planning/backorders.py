@@ -16,7 +16,7 @@ from demandsheet.inventory.pace import Pace, day_number
 from demandsheet.inventory.projection import Position, project
 from demandsheet.inventory.uncertainty import Uncertainty
 from demandsheet.inventory.verdicts import flags, reasons
-from demandsheet.planning.positions import name_items, read_orders, read_position
+from demandsheet.planning.positions import read_orders, read_position
 
 
 @dataclass(frozen=True)
@@ -86,11 +86,11 @@ def _note_assumptions(demand: Demand, position: Position, pace: Pace, findings: 
         return
     for heading, blank in (("On hand", ~counted), ("Lead time days", counted & np.isnan(position.lead_days))):
         if blank.any():
-            finding = f"{heading} is blank for {name_items(demand, blank)}."
+            finding = f"{heading} is blank for {demand.named(blank)}."
             findings.add(finding, "Their chance of running out is left blank.", sheet="Items")
     if (beyond := position.start + position.lead_days > pace.edges[-1]).any():
         findings.add(
-            f"The lead time of {name_items(demand, beyond)} ends after the horizon.",
+            f"The lead time of {demand.named(beyond)} ends after the horizon.",
             "The plan was carried on at its mean rate. A longer Horizon would follow the seasons.",
             sheet="Items",
         )

@@ -16,7 +16,6 @@ from demandsheet.evaluation.classes import SLOW_CLASSES, demand_classes
 from demandsheet.evaluation.selection import Choice, Rule, Split, choose
 from demandsheet.evaluation.study import Candidate, Study, run_study
 from demandsheet.models.registry import MODELS, PICKERS, check_model, install_command, is_installed
-from demandsheet.planning.remarks import name_rows
 
 USUAL_MODELS = ("naive", "arima", "lstm")
 USUAL_TREATMENTS = ("zero", "mean")
@@ -140,7 +139,7 @@ def compare_demand(
     )
     if (out := choice.rule == Rule.ALL_OUT).any():
         findings.add(
-            f"Every candidate is out for {name_rows(demand, out)}.", f"These items take {FALLBACK.model}.", warning=True
+            f"Every candidate is out for {demand.named(out)}.", f"These items take {FALLBACK.model}.", warning=True
         )
     return Comparison(demand, study, choice)
 

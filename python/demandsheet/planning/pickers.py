@@ -10,7 +10,6 @@ from demandsheet.data.findings import Findings
 from demandsheet.data.settings import Settings
 from demandsheet.models.registry import MODELS, PICKERS, install_command, is_installed
 from demandsheet.planning.compare import FALLBACK, SLOW_MOVER, compare_demand, slow_movers
-from demandsheet.planning.remarks import name_rows
 from demandsheet.portfolio import place_items
 
 
@@ -49,7 +48,7 @@ def pick_models(demand: Demand, items: pd.DataFrame, names: Texts, settings: Set
                 picks.models[rows], picks.treatments[rows] = FALLBACK
                 picks.remarks[rows] += f", whose model {name} is not installed"
                 findings.add(
-                    f"The guide gives {name}, which needs {MODELS[name].needs}, to {name_rows(demand, rows)}.",
+                    f"The guide gives {name}, which needs {MODELS[name].needs}, to {demand.named(rows)}.",
                     f"These items take {FALLBACK.model}. To use {name}, run in demandsheet's folder: "
                     + install_command(MODELS[name].extra),
                     warning=True,

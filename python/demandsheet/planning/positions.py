@@ -30,7 +30,7 @@ def read_position(sold: Demand, items: pd.DataFrame, settings: Settings, finding
         values = items[heading].to_numpy(float)
         if (odd := (values < lowest) | (values > highest)).any():
             wanted = f"from {lowest:g} to {highest:g}" if np.isfinite(highest) else f"at least {lowest:g}"
-            finding = f"{heading} is not {wanted} for {name_items(sold, odd)}."
+            finding = f"{heading} is not {wanted} for {sold.named(odd)}."
             findings.add(finding, "Read as blank.", sheet="Items", warning=True)
         return np.where(odd | np.isnan(values), default, values)
 
@@ -41,7 +41,7 @@ def read_position(sold: Demand, items: pd.DataFrame, settings: Settings, finding
         rows = np.flatnonzero(earlier)
         on_hand[rows] -= _sold_since(sold.take(rows), counted[rows] + 1)
         findings.add(
-            f"The stock of {name_items(sold, earlier)} was counted before the sales end on {sold.last_day}.",
+            f"The stock of {sold.named(earlier)} was counted before the sales end on {sold.last_day}.",
             "Later sales were taken off it, evenly within each period. Later deliveries count only if on Orders.",
             sheet="Items",
             warning=True,
@@ -102,11 +102,6 @@ def read_orders(
         on_order=np.bincount(rows[usable], units[usable], len(sold)).astype(float),
         overdue=np.bincount(rows[late], units[late], len(sold)).astype(float),
     )
-
-
-def name_items(demand: Demand, rows: Mask) -> str:
-    named = zip(demand.items[rows], demand.branches[rows], strict=True)
-    return some((f"{item} ({branch})" if branch else item for item, branch in named), int(rows.sum()))
 
 
 def _sold_since(sold: Demand, day: Floats) -> Floats:

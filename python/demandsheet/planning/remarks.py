@@ -5,17 +5,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from demandsheet.data.demand import Demand, Mask, Texts
-from demandsheet.data.findings import Findings, some
+from demandsheet.data.findings import Findings
 from demandsheet.evaluation.results import Forecast
 
 SHORT_HISTORY = {"day": 28, "week": 13, "month": 6, "quarter": 4}
-
-
-def name_rows(demand: Demand, chosen: Mask) -> str:
-    """The first few of the chosen rows, for a finding."""
-    rows = np.flatnonzero(chosen)
-    names = (demand.items[row] + (demand.branches[row] and f" in {demand.branches[row]}") for row in rows)
-    return some(names, len(rows))
 
 
 @dataclass
@@ -37,7 +30,7 @@ class Remarks:
         """A remark, and a finding that goes on to name the rows."""
         if rows.any():
             self.add(rows, remark)
-            self.findings.add(f"{finding}: {name_rows(self.demand, rows)}.", action, sheet=sheet, warning=warning)
+            self.findings.add(f"{finding}: {self.demand.named(rows)}.", action, sheet=sheet, warning=warning)
 
     def written_into(self, forecast: Forecast) -> Forecast:
         if not self._made:
@@ -54,7 +47,7 @@ def remark_on_substitutes(asked: Texts, forecast: Forecast, remarks: Remarks) ->
     for wanted, given in sorted(set(zip(asked[replaced], used[replaced], strict=True))):
         rows = replaced & (asked == wanted) & (used == given)
         remarks.findings.add(
-            f"The model {wanted} could not forecast these items: {name_rows(remarks.demand, rows)}.",
+            f"The model {wanted} could not forecast these items: {remarks.demand.named(rows)}.",
             f"They are forecast by {given}, and shown under that name.",
             sheet="Accuracy",
             warning=wanted != "auto",

@@ -10,7 +10,7 @@ from demandsheet.data.wording import amount
 from demandsheet.evaluation.distribution import whole_units
 from demandsheet.planning.events.coverage import Coverage
 from demandsheet.planning.events.listing import Kind
-from demandsheet.planning.remarks import Remarks, name_rows
+from demandsheet.planning.remarks import Remarks
 from demandsheet.planning.scaling import kept_whole
 
 MOSTLY_OUT = 0.5  # from this share of a period, the days in stock say too little about the whole
@@ -66,5 +66,5 @@ def _tell(demand: Demand, rows: Ints, periods: Ints, what: str, action: str, rem
         for count, day in zip(counts[chosen], demand.calendar.first_day(latest[chosen]), strict=True)
     ]
     remarks.add(chosen, np.array(texts, dtype=object))
-    finding = f"{period.capitalize()}s {what}: {len(rows):,}, of {name_rows(demand, chosen)}."
+    finding = f"{period.capitalize()}s {what}: {len(rows):,}, of {demand.named(chosen)}."
     remarks.findings.add(finding, action, sheet="Events")

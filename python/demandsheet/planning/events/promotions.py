@@ -16,7 +16,7 @@ from demandsheet.planning.events.coverage import Coverage
 from demandsheet.planning.events.ordinary import ordinary_sales
 from demandsheet.planning.events.traits import describe_promotions
 from demandsheet.planning.events.uplift import Evidence, Uplifts, learn_uplifts
-from demandsheet.planning.remarks import Remarks, name_rows
+from demandsheet.planning.remarks import Remarks
 from demandsheet.planning.scaling import Scaling
 
 ROUTINE = 0.3  # the share of last year on promotion from which more can be expected than the planner has listed
@@ -69,7 +69,7 @@ class Promotions:
         if len(rows):
             self._remarks.findings.add(
                 f"{demand.calendar.period.capitalize()}s on promotion: {len(rows):,}, "
-                f"of {name_rows(demand, self._rows_with(past))}.",
+                f"of {demand.named(self._rows_with(past))}.",
                 "The models see the history without them. Accuracy shows the Uplift learned.",
                 sheet="Events",
             )
