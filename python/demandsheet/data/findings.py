@@ -28,11 +28,14 @@ class Findings:
     """One finding per kind of thing found, however often it occurs: name the cells with `some`."""
 
     def __init__(self) -> None:
-        self._found: dict[Finding, None] = {}
+        self._found: dict[Finding | str, Finding] = {}
 
-    def add(self, finding: str, action: str, *, sheet: str = "", cell: str = "", warning: bool = False) -> None:
-        """`warning` marks what the user should look at; the commands print those."""
-        self._found[Finding(sheet, cell, finding, action, warning)] = None
+    def add(
+        self, finding: str, action: str, *, sheet: str = "", cell: str = "", warning: bool = False, topic: str = ""
+    ) -> None:
+        """`warning` marks what the user should look at, which the commands print. Of a `topic`, the first is kept."""
+        found = Finding(sheet, cell, finding, action, warning)
+        self._found.setdefault(topic or found, found)
 
     def __iter__(self) -> Iterator[Finding]:
-        return iter(self._found)
+        return iter(self._found.values())

@@ -52,8 +52,8 @@ def check_other_columns(table: Headed, roles: Roles, others: list[int], settings
 
 
 def note_columns(table: Headed, roles: Roles, others: list[int], dates: Dates, findings: Findings) -> None:
-    def note(finding: str, action: str, warning: bool = False) -> None:
-        findings.add(finding, action, sheet="Sales", warning=warning)
+    def note(finding: str, action: str) -> None:
+        findings.add(finding, action, sheet="Sales")
 
     read = [f"items from {table.names(roles.items) or 'the headings'}"]
     read += [f"branches from {table.name(column)}" for column in roles.branch]
@@ -61,10 +61,12 @@ def note_columns(table: Headed, roles: Roles, others: list[int], dates: Dates, f
         read += [f"dates from {table.names(roles.dates)}", f"units from {table.names(roles.quantities)}"]
     else:
         read += [f"periods from columns {table.letter(roles.quantities[0])} to {table.letter(roles.quantities[-1])}"]
-    note(
+    findings.add(
         f"The sales were read with {'; '.join(read)}.",
         "To read other columns, set --item, --branch, --date or --quantity.",
+        sheet="Sales",
         warning=table.headings[roles.quantities[0]] in headings.MONEY,
+        topic="sales columns",  # an export is read first, and then the sheet that was made of it
     )
     if (encoding := table.body.guessed_encoding) and not encoding.lower().startswith(("utf", "ascii")):
         note(f"The text was read as {encoding}.", "If accents look wrong, set --encoding.")
