@@ -143,6 +143,12 @@ def test_formulas_follow_a_changed_heading(path, heading, formula):
     assert values(path, "Own", formulas=True)[0][0] == formula
 
 
+def test_a_column_keeps_the_id_that_a_slicer_knows_it_by(path):
+    fill(path, pd.DataFrame({"new": [0], "a": [1], "b": [2]}))
+    columns = openpyxl.load_workbook(path)["Data"].tables["Data"].tableColumns
+    assert [(column.name, column.id) for column in columns] == [("new", 3), ("a", 1), ("b", 2)]
+
+
 def test_the_calculation_chain_goes_and_pivots_are_told_to_refresh(path):
     contents = parts(path)
     main = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'

@@ -2,12 +2,14 @@
 
 import re
 from html import escape, unescape
+from itertools import count
 
 from demandsheet.workbook.book import Cell, Extent
-from demandsheet.workbook.formulas import address, corners, renamed
+from demandsheet.workbook.formulas import address, changed_headings, corners, renamed
 from demandsheet.workbook.xlsx.cells import decode, encode
 from demandsheet.workbook.xlsx.package import Element, add_child
 
+_CALCULATED = "{*}calculatedColumnFormula"
 _FORMULA_TEXT = re.compile(
     rb"(<(?:\w+:)?(?:f|formula[12]?|definedName|calculatedColumnFormula|totalsRowFormula)\b[^>]*>)([^<]*\[[^<]*)"
 )
@@ -36,17 +38,22 @@ class TablePart:
         for filters in root.findall("{*}autoFilter"):
             filters.set("ref", cells)
             filters[:] = []
-        columns = root.find("{*}tableColumns")
-        known = dict(zip(self.headings, columns, strict=True))
+        self._set_columns(headings)
+
+    def _set_columns(self, headings: list[str]) -> None:
+        """A column keeps its id, by which a slicer knows it, and its part in the totals row."""
+        columns, changes = self.root.find("{*}tableColumns"), changed_headings(self.headings, headings)
+        old = dict(zip(self.headings, columns, strict=True))
+        known = {now: old[heading] for heading, now in changes.items() if old[heading].find(_CALCULATED) is None}
+        known |= {heading: column for heading, column in old.items() if heading not in changes}
+        unused_ids = count(max(int(column.get("id")) for column in columns) + 1)
         columns[:] = []
-        for number, heading in enumerate(headings, 1):
+        for heading in headings:
             if heading in known:
                 columns.append(known[heading])
             else:
-                add_child(
-                    columns, "tableColumn", name=encode(heading).replace("\n", "_x000a_").replace("\t", "_x0009_")
-                )
-            columns[-1].set("id", str(number))
+                add_child(columns, "tableColumn", id=str(next(unused_ids)))
+            columns[-1].set("name", encode(heading).replace("\n", "_x000a_").replace("\t", "_x0009_"))
         columns.set("count", str(len(headings)))
 
 

@@ -68,6 +68,7 @@ class SheetWriter:
             self._row_attributes[0] = f' ht="{style.HEADER_HEIGHT}" customHeight="1"'
         self._place_entries(self._keep_others())
         self._free_cleared_cells()
+        self._move_links()
 
     def size_columns(self, unchanged: set[int]) -> None:
         """Set the width and format of the frame's columns, but for the user's and those that are `unchanged`."""
@@ -121,6 +122,15 @@ class SheetWriter:
             merges.set("count", str(len(merges)))
             if not len(merges):
                 shell.remove(merges)
+
+    def _move_links(self) -> None:
+        """A hyperlink is stored apart from its cell."""
+        if links := self._stored.shell.findall("{*}hyperlinks/{*}hyperlink"):
+            entries = self._edits.entries.items()
+            moved = {address(entry.origin): cell for cell, entry in entries if entry.origin and not entry.formula}
+            for link in links:
+                if link.get("ref") in moved:
+                    link.set("ref", address(moved[link.get("ref")]))
 
     def _place_entries(self, stored: dict[Cell, StoredCell]) -> None:
         for cell, entry in self._edits.entries.items():
