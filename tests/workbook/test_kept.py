@@ -37,12 +37,31 @@ def test_typed_values_follow_their_item_with_their_formatting(workbook, column):
         plan[f"{column}1"] = "Buyer"
         plan[f"{column}{row_of(plan, '00123')}"] = "Ana"
         plan[f"{column}{row_of(plan, '00123')}"].font = Font(italic=True)
+        plan[f"{column}{row_of(plan, '00123')}"].hyperlink = "#Items!A2"
         plan[f"{column}{row_of(plan, 'BOLT')}"] = 0.25
     for _ in range(2):
         plan = refreshed(workbook, sales=WITH_NEW_ITEM)["Plan"]
         buyers = {row["Item"]: row["Buyer"] for row in records(workbook, "Plan") if row.get("Buyer")}
         assert buyers == {"00123": "Ana", "BOLT": 0.25}
         assert plan[f"{column}{row_of(plan, '00123')}"].font.i
+        assert [cell.value for cell in plan[column] if cell.hyperlink] == ["Ana"]
+
+
+def test_a_remark_without_a_heading_follows_its_item(workbook):
+    with edited(workbook) as book:
+        book["Plan"]["L3"] = "call the buyer"
+    plan = refreshed(workbook, sales=WITH_NEW_ITEM)["Plan"]
+    assert [(cell.row, cell.value) for cell in plan["L"] if cell.value] == [(row_of(plan, "123"), "call the buyer")]
+
+
+def test_words_that_an_export_pushes_off_sales_are_quoted(workbook):
+    with edited(workbook) as book:
+        sheet = book["Sales"]
+        sheet["A1"], sheet["D1"], sheet["D2"], sheet["D31"] = "SKU", "Remark", "stays", "late delivery"
+        sheet["A160"] = "Checked by Ana"
+    assert refreshed(workbook, sales=sales("2024-06-01", 2))["Sales"]["D2"].value == "stays"
+    (said,) = [row["Finding"] for row in records(workbook, "Checks") if "rewrote" in row["Finding"]]
+    assert said.endswith("without 'late delivery' in D31, 'Checked by Ana' in A160.")
 
 
 def test_a_column_stays_in_place_whatever_the_horizon(workbook):
@@ -106,6 +125,17 @@ def test_a_formula_over_a_result_stops_the_refresh(workbook):
     with edited(workbook) as book:
         book["Backorders"]["H3"] = "=G3*2"
     refused(workbook, "sheet Backorders, cell H3")
+
+
+def test_a_value_over_a_result_is_reported_but_sorting_and_deleting_are_not(workbook):
+    with edited(workbook) as book:
+        book["Backorders"]["H3"] = 480
+        book["Accuracy"].move_range("A2:Z2", rows=5)
+        book["Accuracy"].delete_rows(2)
+        book["Portfolio"].delete_rows(3)
+    refreshed(workbook)
+    said = [row["Finding"] for row in records(workbook, "Checks") if "by hand" in row["Finding"]]
+    assert said == ["Cells under Order quantity on Backorders had been changed by hand."]
 
 
 def test_rows_inserted_above_the_headings_stop_the_refresh(workbook):

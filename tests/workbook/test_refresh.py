@@ -7,6 +7,7 @@ import sys
 
 import pandas as pd
 import pytest
+from openpyxl.comments import Comment
 
 import demandsheet
 from demandsheet.cli.app import main
@@ -70,6 +71,34 @@ def test_flags_are_written_to_settings_but_not_those_about_the_machine(workbook)
     written = {row["Setting"]: row["Value"] for row in records(workbook, "Settings")}
     assert (written["Level"], written["As of"], written["Horizon"]) == (0.9, "2024-07-15", 4)
     assert "Workers" not in written
+
+
+def test_an_as_of_holds_until_newer_sales_come(workbook):
+    demandsheet.refresh(workbook, as_of="2024-06-15")
+    findings = Findings()
+    assert str(demandsheet.refresh(workbook, findings=findings).record.snapshot.cycle) == "2024-06-01"
+    assert any(found.warning and found.sheet == "Settings" for found in findings)
+    demandsheet.refresh(workbook, sales=sales("2024-07-01", 1))
+    assert values(workbook, "Plan")[0][5] == "2024-08-01"
+    assert demandsheet.refresh(workbook).settings.as_of is None
+
+
+def test_a_last_period_does_not_date_the_next_export(tmp_path):
+    export, path = tmp_path / "sales.csv", tmp_path / "plan.xlsx"
+    export.write_text("Item,P1,P2,P3,P4\nA,1,2,3,4\nB,5,6,7,8\n")
+    demandsheet.plan(export, path, last_period="2024-04-01", model="naive")
+    export.write_text("Item,P1,P2,P3,P4\nA,2,3,4,9\nB,6,7,8,9\n")
+    with pytest.raises(demandsheet.InputError, match="--last-period"):
+        demandsheet.refresh(path, sales=export)
+    plan = demandsheet.refresh(path, sales=export, last_period="2024-05-01")
+    assert plan.outlook.sold.quantity[0].tolist() == [1, 2, 3, 4, 9]
+
+
+def test_checks_says_once_how_the_sales_were_read(tmp_path):
+    plan = tmp_path / "plan.xlsx"
+    demandsheet.plan(sales().rename(columns={"Item": "SKU"}), plan, model="naive")
+    said = [row["Finding"] for row in records(plan, "Checks") if "were read with" in row["Finding"]]
+    assert len(said) == 1 and "SKU" in said[0]
 
 
 def test_a_workbook_cannot_name_a_scheduler(workbook):
@@ -224,6 +253,9 @@ def test_one_failure_does_not_stop_the_other_workbooks(workbook, capsys):
         lambda book: book["Plan"].cell(2, 12, "beside"),
         lambda book: book["Overrides"].append(["BOLT", None, None, "2024-08-01", 5]),
         lambda book: book["Items"].cell(2, 17, "naive"),
+        lambda book: book["Sales"].cell(2, 3, 0),
+        lambda book: book["Backorders"].cell(3, 8, 480),
+        lambda book: setattr(book["Plan"]["F2"], "comment", Comment("agreed", "Ana")),
         lambda book: book.create_sheet("Mine"),
     ],
 )

@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
 from demandsheet.data.demand import Floats, Mask
@@ -49,6 +50,11 @@ class Plan:
     def quantities(self) -> Floats:
         """Item × step, overrides included."""
         return self.record.snapshot.plan
+
+    def marks(self, sheet: str) -> Mask | None:
+        """The cells of that sheet's table that stand out."""
+        labels = self.tables["Plan"].shape[1] - self.overridden.shape[1]
+        return np.pad(self.overridden, ((0, 0), (labels, 0))) if sheet == "Plan" else None
 
     def fills(self, atomic: bool) -> Iterator[tuple[str, pd.DataFrame]]:
         """The tables in an order that may stop after any of them with nothing lost or later taken for typed.

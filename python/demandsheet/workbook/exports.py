@@ -1,6 +1,7 @@
 """Taking newer exports into the sheets that the user fills."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,8 +11,10 @@ from demandsheet.data.demand import Ints
 from demandsheet.data.errors import InputError, Place
 from demandsheet.data.files import Source, open_grid
 from demandsheet.data.findings import Findings, some
-from demandsheet.data.grid import Grid
+from demandsheet.data.grid import Grid, cell_text
+from demandsheet.data.headed import HEAD_ROWS
 from demandsheet.data.headings import Names
+from demandsheet.data.records import read_records
 from demandsheet.data.sales import extend_sales
 from demandsheet.data.settings import Settings
 from demandsheet.data.specs import SPECS
@@ -57,7 +60,28 @@ def take_sales(book: Book, source: Source, settings: Settings, findings: Finding
     frame = extend_sales(old, new, settings, findings)
     remedy = "Plan by a longer --period or fewer items, or use demandsheet forecast, which has no such limit."
     check_size(frame, Place(book.name, "Sales"), remedy)
-    return Taken(Filling("Sales", frame.set_axis(table_headings(frame.columns), axis=1), book.extent("Sales")))
+    filling = Filling("Sales", frame.set_axis(table_headings(frame.columns), axis=1), book.extent("Sales"))
+    _quote_dropped_words(old, new, filling.grid, settings, findings)
+    return Taken(filling)
+
+
+def _quote_dropped_words(old: Grid, export: Grid, new: Grid, settings: Settings, findings: Findings) -> None:
+    """Titles and notes around the sales, and remarks on the rows that were replaced, are not on the new sheet."""
+    values, index = old.distinct()
+    kept = {cell_text(value) for value in new.values if isinstance(value, str)}
+    dropped = np.array([isinstance(value, str) and cell_text(value) not in kept for value in values])[index]
+    if not dropped.any():
+        return
+    with suppress(InputError):  # the settings may name columns that only the export has
+        records = read_records(old, settings, Findings())
+        table, exported = records.table, set(export.take(slice(HEAD_ROWS)).texts().ravel()) - {""}
+        own = [at for at in records.other_columns if table.headings[at] not in exported]
+        figures = np.isin(old.column_numbers, np.delete(table.body.column_numbers, own))
+        dropped[np.ix_(np.isin(old.row_numbers, [table.top, *table.body.row_numbers]), figures)] = False
+    if dropped.any():
+        quoted = (f"{cell_text(old.cell(*at))!r} in {old.address(*at)}" for at in np.argwhere(dropped))
+        finding = f"Adding the export rewrote Sales, without {some(quoted, int(dropped.sum()))}."
+        findings.add(finding, "Keep such notes on a sheet of your own.", sheet="Sales", warning=True)
 
 
 def take_table(book: Book, sheet: str, source: Source, settings: Settings, findings: Findings) -> Taken:

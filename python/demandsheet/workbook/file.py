@@ -21,11 +21,15 @@ from demandsheet.data.files import SheetFile
 from demandsheet.data.grid import Grid
 from demandsheet.data.progress import report
 from demandsheet.workbook.book import Cell, Entry, Extent
+from demandsheet.workbook.comments import comment_moves
 from demandsheet.workbook.formulas import changed_headings
-from demandsheet.workbook.sheets import DASHBOARD, HIDDEN, VIEW, header_fill
+from demandsheet.workbook.kept import Filling
+from demandsheet.workbook.sheet_cells import SheetCells
+from demandsheet.workbook.sheets import DASHBOARD, HIDDEN, SHEETS, VIEW, header_fill
 from demandsheet.workbook.xlsx import saved_values
 from demandsheet.workbook.xlsx.cells import Speller
 from demandsheet.workbook.xlsx.charts import ChartCaches
+from demandsheet.workbook.xlsx.comments import commented_cells, move_comments
 from demandsheet.workbook.xlsx.package import MAIN, RELATION_ID, Package, pack
 from demandsheet.workbook.xlsx.stored import StoredSheet
 from demandsheet.workbook.xlsx.stylesheet import Stylesheet
@@ -86,6 +90,10 @@ class FileBook:
     def formulas(self, sheet: str) -> dict[Cell, str]:
         return self._sheet(sheet).formulas
 
+    def comments(self, sheet: str) -> list[Cell]:
+        with self._intact():
+            return commented_cells(self._package, self._parts[sheet])
+
     def fill(self, sheet: str, frame: pd.DataFrame, replaces: Extent, marked: Mask | None = None) -> None:
         self._edits[sheet] = Edits(frame, replaces, marked)
 
@@ -115,8 +123,9 @@ class FileBook:
     def write(self, path: Path) -> None:
         """Not atomic: that is `save`."""
         report("Writing the workbook")
-        self._grids.clear()
         with self._intact():
+            self._move_comments()
+            self._grids.clear()
             self._apply()
         with path.open("wb") as file:
             self._package.write(file)
@@ -172,6 +181,13 @@ class FileBook:
                 Place(self.name, sheet),
             )
         return covered[0] if covered else None
+
+    def _move_comments(self) -> None:
+        for sheet, edits in self._edits.items():
+            if sheet in SHEETS and (comments := self.comments(sheet)):
+                new = Filling(sheet, edits.frame, edits.replaces, entries=edits.entries)
+                if moves := comment_moves(comments, SheetCells.of(self, sheet), new, SHEETS[sheet].keys):
+                    move_comments(self._package, self._parts[sheet], moves)
 
     def _follow_headings(self, tables: dict[str, TablePart]) -> None:
         new = {table.name: (table.headings, list(self._edits[sheet].frame.columns)) for sheet, table in tables.items()}

@@ -7,6 +7,7 @@ What is typed in such a column follows its row. Any other cell keeps its address
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +29,7 @@ class Written(NamedTuple):
 
     rows: int
     headings: tuple[str, ...]
-    checksum: str = ""  # of an export, on a sheet that the user fills
+    checksums: tuple[str, ...] = ()  # one for each heading; on a sheet that the user fills, one of the whole export
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,10 @@ class Filling:
     replaces: Extent
     marked: Mask | None = None
     entries: dict[Cell, Entry] = field(default_factory=dict)
+
+    @cached_property
+    def grid(self) -> Grid:
+        return Grid.from_frame(self.frame, sheet=self.sheet)
 
     def write(self, book: Book) -> None:
         book.fill(self.sheet, self.frame, self.replaces, self.marked)
@@ -158,7 +163,7 @@ class _OldTable:
         return rows[: count + int(gaps[0] if len(gaps) else len(rows))] if takes_rows else rows[:count]
 
     def users_columns(self) -> set[int]:
-        """Those in or against the table, and those apart from it that have a heading and no formulas."""
+        """Those in or against the table, and those apart from it with a heading or remarks, and no formulas."""
         cells, columns, touching = self.cells, set(), True
         for at in range(cells.extent.columns):
             in_use = self.loose[self.rows, at].any()
@@ -168,9 +173,17 @@ class _OldTable:
             headed = bool(cells.headings[at]) and not _SPARE.fullmatch(cells.headings[at])
             if touching and not (in_use or headed):
                 self.loose[0, at] = False
-            elif touching or (headed and not cells.calculated[:, max(at - 1, self.width) : at + 2].any()):
+                continue
+            beside = slice(max(at - 1, self.width), at + 2)
+            if touching or ((headed or self._holds_remarks(at, beside)) and not cells.calculated[:, beside].any()):
                 columns.add(at)
         return columns
+
+    def _holds_remarks(self, at: int, beside: slice) -> bool:
+        """Only words, and nothing next to them that they could be the labels of."""
+        typed = self.cells.grid.take(self.rows, [at]).distinct().values[1:]
+        alone = self.cells.used[:, beside].any(axis=0).sum() == 1
+        return bool(len(typed) and alone) and all(isinstance(value, str) for value in typed)
 
     def refuse_formulas_over_results(self) -> None:
         if (over := self.cells.calculated & ~self.loose).any():
@@ -193,9 +206,8 @@ class _OldTable:
     def followed(self, kept: set[int], frame: pd.DataFrame) -> dict[Cell, Entry]:
         """The cells of the user's columns, each in the new row of its item."""
         cells, entries = self.cells, {}
-        old_keys = row_identities(cells.grid.take(self.rows, list(self.keys.values())))
-        new_keys = row_identities(Grid.from_frame(frame[list(self.keys)]).take(slice(1, None)))
-        new_rows = dict(zip(self.rows.tolist(), (new_keys.get_indexer(old_keys) + 1).tolist(), strict=True))
+        old_keys = cells.grid.take(self.rows, list(self.keys.values()))
+        new_rows = dict(zip(self.rows.tolist(), rows_in(frame[list(self.keys)], old_keys), strict=True))
         for at in sorted(kept):
             used = [Cell(row, at) for row in self.rows[cells.used[self.rows, at]].tolist()]
             if self._filled_down(used):
@@ -239,6 +251,12 @@ class _OldTable:
             "Move what is in it to a sheet of your own, or clear it.",
             self.cells.grid.place(*cell),
         )
+
+
+def rows_in(new_keys: pd.DataFrame, old_keys: Grid) -> list[int]:
+    """The row that each old one takes on the sheet, from 1 under the header; 0 for one that has gone."""
+    new = row_identities(Grid.from_frame(new_keys).take(slice(1, None)))
+    return (new.get_indexer(row_identities(old_keys)) + 1).tolist()
 
 
 def row_identities(grid: Grid) -> pd.Index:

@@ -28,7 +28,7 @@ def work_in(path: Path) -> str:
         return "overrides, typed cells, notes or past cycles"
     if own := [sheet for sheet in book.sheets if sheet not in SHEETS]:
         return f"sheets of someone's own ({some(own)})"
-    edited = first_edited(book)
+    edited = first_edited(book) or next(filter(book.comments, book.sheets), None)
     return f"someone's entries on the sheet {edited}" if edited else ""
 
 

@@ -25,7 +25,7 @@ def workbook_options() -> list[Option]:
 def book_settings(book: Book, given: Mapping[str, Any], findings: Findings | None = None) -> Settings:
     """The workbook's settings, with `given` laid over them."""
     settings, flags = Settings(), Settings().updated(given)
-    flagged = {_name(label) for label, value in given.items() if value is not None}
+    flagged = _flagged(given)
     cells = SheetCells.of(book, SHEET)
     seen: dict[str, Any] = {}
     for label, cell in _value_cells(book, cells):
@@ -47,6 +47,22 @@ def book_settings(book: Book, given: Mapping[str, Any], findings: Findings | Non
             check_model(settings.model, place)
     settings = replace(settings, **{name: getattr(flags, name) for name in flagged})
     check_model(settings.model)
+    return settings
+
+
+def without_stale_dates(settings: Settings, given: Mapping[str, Any], new_sales: bool, findings: Findings) -> Settings:
+    """As of and Last period describe the sales that they were given with. Kept, they would misplace newer ones."""
+    flagged = _flagged(given)
+    if new_sales and "last_period" not in flagged:
+        settings = replace(settings, last_period=None)
+    if "as_of" in flagged or settings.today >= Settings().today:
+        return settings
+    finding = f"As of on Settings says {settings.as_of}, which has passed."
+    if new_sales:
+        findings.add(finding, "It was cleared, so that the new sales count. To keep it, give --as-of.", sheet=SHEET)
+        return replace(settings, as_of=None)
+    action = "Sales after that day do not count. Clear the cell to plan as of today."
+    findings.add(finding, action, sheet=SHEET, warning=True)
     return settings
 
 
@@ -78,6 +94,10 @@ def _parsed(option: Option, value: object) -> object:
         return option.default if value is None else option.parse(value)
     except ValueError:
         return ValueError
+
+
+def _flagged(given: Mapping[str, Any]) -> set[str]:
+    return {_name(label) for label, value in given.items() if value is not None}
 
 
 def _name(label: str) -> str:

@@ -1,0 +1,28 @@
+"""From a plan to the two hidden sheets behind the Dashboard."""
+
+from typing import NamedTuple
+
+import pandas as pd
+
+from demandsheet.data.findings import Findings
+from demandsheet.planning.plan import Plan
+from demandsheet.workbook.dashboard import curves, headlines
+from demandsheet.workbook.dashboard.view import View
+
+
+class Drawing(NamedTuple):
+    series: pd.DataFrame
+    view: View
+
+
+def draw_dashboard(plan: Plan, findings: Findings, picked: str = "") -> Drawing:
+    """`picked` is what stands in the item picker."""
+    figures = headlines.item_figures(plan)
+    series = curves.series_table(plan, figures, findings)
+    view = View()
+    headlines.show_headlines(view, plan, figures)
+    headlines.show_lists(view, figures)
+    curves.show_totals(view, plan)
+    curves.show_matrix(view, plan.portfolio.table, plan.settings)
+    curves.show_picked(view, series, curves.Window.of(plan), picked)
+    return Drawing(series, view)

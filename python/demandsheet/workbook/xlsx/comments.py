@@ -1,0 +1,53 @@
+"""A sheet's comments. Up to three parts name the cell of each: its text, its box, and its thread of replies."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from demandsheet.workbook.book import Cell
+from demandsheet.workbook.formulas import address, corners
+from demandsheet.workbook.xlsx.package import Package
+
+# The boxes are VML, which Excel does not always write as well-formed XML.
+_BOX = re.compile(r"""<(?:\w+:)?ClientData\s+ObjectType=["']Note["'].*?</(?:\w+:)?ClientData>""", re.DOTALL)
+_PLACE = re.compile(r"(<(?:\w+:)?(Row|Column|Anchor)>)([^<]*)")
+
+
+class Move(NamedTuple):
+    to: Cell
+    postscript: str = ""  # what the comment was about, where its new cell no longer shows that
+
+
+def commented_cells(package: Package, sheet_part: str) -> list[Cell]:
+    texts = (package.tree(link.part) for link in package.relations(sheet_part, "comments"))
+    return [corners(comment.get("ref"))[0] for root in texts for comment in root.iter("{*}comment")]
+
+
+def move_comments(package: Package, sheet_part: str, moves: Mapping[Cell, Move]) -> None:
+    for link in package.relations(sheet_part):
+        if link.kind in ("comments", "threadedComment"):
+            root = package.tree(link.part)
+            for comment in root.iter("{*}comment", "{*}threadedComment"):
+                if move := moves.get(corners(comment.get("ref", "A1"))[0]):
+                    comment.set("ref", address(move.to))
+                    runs = comment.findall(".//{*}t") or comment.findall("{*}text")
+                    if runs and comment.get("parentId") is None:  # a reply needs no postscript
+                        runs[-1].text = (runs[-1].text or "") + move.postscript
+            package.replace(link.part, root)
+        elif link.kind == "vmlDrawing":
+            boxes = package.read(link.part).decode("latin-1")  # which gives every byte back as it was
+            package.replace(link.part, _BOX.sub(lambda box: _moved_box(box[0], moves), boxes).encode("latin-1"))
+
+
+def _moved_box(box: str, moves: Mapping[Cell, Move]) -> str:
+    place = {name: numbers for _, name, numbers in _PLACE.findall(box)}
+    cell = Cell(int(place["Row"]), int(place["Column"]))
+    if cell not in moves:
+        return box
+    to = moves[cell].to
+    place |= {"Row": str(to.row), "Column": str(to.column)}
+    if "Anchor" in place:  # two corners, each a column, an offset, a row and an offset
+        steps = (to.column - cell.column, 0, to.row - cell.row, 0) * 2
+        numbers = zip(map(int, place["Anchor"].split(",")), steps, strict=True)
+        place["Anchor"] = ", ".join(str(max(number + step, 0)) for number, step in numbers)
+    return _PLACE.sub(lambda found: found[1] + place[found[2]], box)
