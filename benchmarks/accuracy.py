@@ -112,7 +112,7 @@ def honesty(options: argparse.Namespace) -> Iterator[Row]:
     for name, panel, _ in recorded(options.data):
         demand = read(panel.known)
         forecast = forecast_demand(demand, Settings(horizon=panel.horizon, workers=1))
-        actual = panel.withheld.pivot(index="item", columns="date", values="quantity").loc[demand.items]
+        actual = panel.withheld.pivot(index="item", columns="date", values="quantity").loc[demand.items].to_numpy(float)
         yield {
             "panel": name,
             "WMAPE shown": forecast.report["WMAPE"].median(),

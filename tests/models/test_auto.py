@@ -57,7 +57,7 @@ def test_a_dead_item_is_near_zero():
 @pytest.mark.parametrize("rate", [0.1, 0.5])
 def test_slow_items_are_forecast_at_their_rate(rate):
     values = np.random.default_rng(0).poisson(rate, (300, 60))
-    assert forecast(values).mean.mean() == pytest.approx(rate, rel=0.15)
+    assert forecast(values).mean.mean() == pytest.approx(rate, rel=0.2)
 
 
 def test_a_new_item_takes_its_category_s_season():

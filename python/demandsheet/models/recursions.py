@@ -6,6 +6,7 @@ forecasts better than the best of them. The equations are the error-correction f
 
 from collections.abc import Iterable
 from itertools import product
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +19,7 @@ Singles = NDArray[np.float32]
 ALPHA, BETA, GAMMA, PHI, PENALTY = range(5)  # the rows of a table of candidates
 LEVEL, TREND, SQUARES, SEASONS = range(4)  # the rows of a state; the seasons take one row each from there
 # NumPy integers, because numba compiles a function anew for each plain constant that it is called with.
-NO_SEASON, ADDITIVE, MULTIPLICATIVE = np.arange(3)
+NO_SEASON, ADDITIVE, MULTIPLICATIVE = cast(list[int], list(np.arange(3)))
 EVIDENCE, ERROR = 4, 5  # a fit's summary: the four parameters, then these
 SUMMARY = 6
 SMALLEST_DIVISOR = np.float32(0.02)  # of a level or an index, in series scaled to a mean of 1

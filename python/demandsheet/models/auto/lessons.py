@@ -70,7 +70,7 @@ def _loss_gradients(lessons: Lessons, verdict: Verdict) -> tuple[Singles, Single
     weights = stakes / (counts * len(lessons))
 
     quantiles = verdict.mean[..., None] + verdict.spread
-    pinball = (quantiles > lessons.actuals[..., None]) - QUANTILES.astype(np.float32)
+    pinball = (quantiles > lessons.actuals[..., None]).astype(np.float32) - QUANTILES.astype(np.float32)
     # Quantiles are cut off at no demand, so one that lies below it is right whenever nothing was sold.
     pinball *= (quantiles > lessons.floors[..., None]) | (lessons.actuals > lessons.floors + 1e-4)[..., None]
     return errors / size * weights, pinball * (QUANTILE_WEIGHT * weights)[..., None]

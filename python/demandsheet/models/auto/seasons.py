@@ -39,7 +39,7 @@ class Window:
         counts = known.sum(axis=1)
         scales = np.where(known, recent, 0).sum(axis=1) / np.where(counts > 0, counts, np.nan)
         scaled = (recent / np.where(scales > 0, scales, 1)[:, None]).astype(np.float32, order="C")
-        return cls(scaled, known.argmax(axis=1), scales, ~(np.abs(recent - np.rint(recent)) > 1e-6).any(axis=1))
+        return cls(scaled, known.argmax(axis=1), scales, (np.abs(recent - np.rint(recent)) > 1e-6).sum(axis=1) == 0)
 
 
 @dataclass(frozen=True)

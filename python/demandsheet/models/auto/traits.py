@@ -25,7 +25,7 @@ def squash(value: float) -> float:
 
 
 @kernel
-def mean_square_change(values: Singles, lag: int, otherwise: float) -> float:
+def mean_square_change(values: Singles, lag: int | np.int64, otherwise: float) -> float:
     total = count = 0.0
     for period in range(lag, len(values)):
         change = values[period] - values[period - lag]
