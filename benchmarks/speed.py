@@ -116,7 +116,11 @@ def main() -> None:
     parser.add_argument(
         "--only", choices=(kinds := ["starts", "commands", "calls", "functions"]), nargs="+", default=kinds
     )
+    parser.add_argument("--names", nargs="+", help="only these commands, calls and functions")
     options = parser.parse_args()
+    for table in (COMMANDS, CALLS, FUNCTIONS) if options.names else ():
+        for name in set(table) - set(options.names):
+            del table[name]
     if "starts" in options.only:
         print_starts()
     for period in options.periods:

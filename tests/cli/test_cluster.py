@@ -18,7 +18,6 @@ from demandsheet.planning import pieces
 from tests.panels import mixed_sales
 
 distributed = pytest.importorskip("distributed", reason="needs the extra cluster")
-pytestmark = pytest.mark.xdist_group("cluster")
 
 KEYS = ["item", "branch", "date"]
 
