@@ -22,7 +22,7 @@ def known_mean(values: Floats) -> Floats:
 
 def _paired(actual: ArrayLike, forecast: ArrayLike) -> tuple[Floats, Floats]:
     """The actuals and the errors, NaN alike. A positive error is an over-forecast."""
-    error = np.subtract(forecast, actual, dtype=np.float64)
+    error = np.asarray(forecast, dtype=np.float64) - np.asarray(actual, dtype=np.float64)
     return np.where(np.isnan(error), np.nan, actual), error
 
 
