@@ -63,7 +63,7 @@ def test_stock_outs_and_one_offs_are_taken_out_visibly(missing):
     assert result.outlook.sold.quantity[0, 33] == 900
     assert "2023-10-01 left out for a one-off" in result.reported("A")
     assert "2 months left out for a stock-out" in result.reported("A")
-    assert result.found("with the 900 units")
+    assert result.found("without the 900 units")
 
 
 def test_a_brief_stock_out_is_made_up_for_by_its_days():
@@ -261,3 +261,19 @@ def test_any_events_and_life_cycles_give_a_sound_forecast_in_any_order(seed):
     other = outlook_of(dict(reversed(sales.items())), items[::-1], events[::-1], period, model="ses")
     for name in names:
         assert other.mean(name) == pytest.approx(result.mean(name))
+
+
+def test_a_stock_out_without_a_to_lasts_until_something_is_sold():
+    sales = {"A": steady({32: 0.3, 33: 0, 34: 0, 35: 0}), "B": steady()}
+    events = [{"Item": item, "From": "2023-09-10", "Kind": "stock-out"} for item in sales]
+    result = outlook_of(sales, events=events, model="naive")
+    assert result.forecast.mean == pytest.approx(100)
+    assert result.history("B")[32:] == pytest.approx([103, 100, 100, 100])
+    assert "Stopped" not in result.reported("A")
+    assert [each.cell for each in result.found("taken to last still")] == ["B2"]
+
+
+def test_a_yearly_promotion_that_is_not_listed_again_is_pointed_out():
+    sales, past = {"A": steady({14: 2, 26: 2})}, promotions([14, 26])
+    assert "not repeated" in outlook_of(sales, events=past, model="naive").reported("A")
+    assert "not repeated" not in outlook_of(sales, events=past + promotions([38]), model="naive").reported("A")

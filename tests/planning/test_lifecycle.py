@@ -122,3 +122,47 @@ def test_a_new_item_with_nothing_to_go_by_keeps_a_row_with_the_reason(sold, said
 def test_an_end_in_9999_is_no_end():
     result = planned({"old": SEASON}, {"Item": "old", "End": "9999-12-31"}, {"Item": "new", "Replaces": "old"})
     assert result.mean("new") == pytest.approx(NEXT)
+
+
+@pytest.mark.parametrize("link", ["Replaces", "Similar to"])
+@pytest.mark.parametrize("silent", [1, 8])
+def test_the_time_after_an_item_sold_out_is_not_handed_on(link, silent):
+    sales = {"old": [100] * (36 - silent) + [0] * silent, "other": SEASON}
+    result = outlook_of(sales, [{"Item": "new", link: "old", "Start": "2024-02-01"}], model="naive")
+    assert result.mean("new")[:3] == pytest.approx([0, 100, 100])
+    assert "Stopped" not in result.reported("new")
+
+
+def test_an_off_season_and_a_branch_that_dropped_the_item_are_handed_on():
+    summer = SEASON * (SEASON > 100)
+    sales = {"A/N": SEASON, "A/S": between(0, 20), "B/N": summer}
+    result = planned(sales, {"Item": "A2", "Replaces": "A"}, {"Item": "B2", "Replaces": "B"})
+    assert not result.mean("A2/S").any()
+    assert result.history("B2/N")[12:] == pytest.approx(summer[12:])
+
+
+def test_an_item_similar_to_one_that_no_longer_sells_keeps_its_own_level():
+    sales = {"gone": [100] * 28 + [0] * 8, "young": [0] * 33 + [30] * 3}
+    result = planned(sales, {"Item": "young", "Similar to": "gone"})
+    assert result.mean("young")[:4] == pytest.approx(30, abs=1)
+
+
+def test_a_change_over_gives_the_old_item_its_end():
+    items = {"Item": "A2", "Replaces": "A", "Start": "2024-02-15"}, {"Item": "B2", "Replaces": "B"}
+    result = planned({"A": SEASON, "B": SEASON}, *items)
+    ends = result.outlook.items.set_index("Item")["End"]
+    assert ends["A"] == np.datetime64("2024-02-14") and ends["B"] < np.datetime64("2024-01-01")
+    assert ends[["A2", "B2"]].isna().all()
+
+
+def test_a_first_period_cut_short_by_the_start_is_left_out():
+    sales = {"A": [100] * 36, "B": [0] * 34 + [10, 100], "C": [0] * 35 + [10], "D": [0] * 35 + [10]}
+    items = [
+        {"Item": "A", "Start": "2022-06-28"},
+        {"Item": "B", "Start": "2023-11-28"},
+        {"Item": "C", "Start": "2023-12-28", "Similar to": "A"},
+        {"Item": "D", "Start": "2023-12-28"},
+    ]
+    result = outlook_of(sales, items, model="moving_average")
+    assert result.forecast.mean[:, 0] == pytest.approx([100, 100, 100, 10])
+    assert result.found("part of their first month: B, C.")

@@ -18,7 +18,7 @@ from demandsheet.models.registry import PICKERS, check_model
 from demandsheet.planning.events.cleaning import take_out
 from demandsheet.planning.events.listing import Kind, list_events
 from demandsheet.planning.events.promotions import Promotions
-from demandsheet.planning.lifecycle.launches import with_new_items
+from demandsheet.planning.lifecycle.launches import with_new_items, without_part_launches
 from demandsheet.planning.lifecycle.lifespan import find_lifespans
 from demandsheet.planning.lifecycle.stops import find_stops
 from demandsheet.planning.lifecycle.succession import link_items
@@ -32,7 +32,7 @@ class Outlook:
     """All row for row, with a row for each new item after those that have sales."""
 
     forecast: Forecast  # its demand is what the models saw: events out, forebears' sales in
-    items: pd.DataFrame
+    items: pd.DataFrame  # with the Category, Start and End that follow from Replaces
     sold: Demand  # as it was sold, before events and Replaces
 
 
@@ -52,9 +52,9 @@ def forecast_sales(
     sold = replace(sales.demand, categories=categories)
     lifespans = find_lifespans(sold, frame, succession, remarks)
 
-    cleaned, promotions = sold, None
+    cleaned, promotions = without_part_launches(sold, frame, remarks), None
     if (listed := list_events(sold, events, sales.events, findings)) is not None:
-        cleaned = take_out(sold, listed, remarks)
+        cleaned = take_out(cleaned, listed, remarks)
         if len(promoted := listed[listed["Kind"] == Kind.PROMOTION]):
             promotions = Promotions(cleaned, promoted, succession.inherited(sold.items), settings, remarks)
     history = succession.hand_over(cleaned)
@@ -68,9 +68,10 @@ def forecast_sales(
     if (fading := automatic & (stops.remaining < 1)).any():
         factors = np.where(fading, stops.remaining, 1)[:, None].repeat(settings.horizon, axis=1)
         forecast = Scaling.exactly(factors).applied(forecast, settings.level)
+    ended = np.zeros(len(sold), dtype=bool)
     if lifespans is not None:
         forecast = Scaling.exactly(lifespans.factors(forecast)).applied(forecast, settings.level)
-    ended = np.zeros(len(sold), dtype=bool) if lifespans is None else lifespans.ending
+        frame, ended = frame.assign(**lifespans.dates()), lifespans.ending
     remark_on_histories(history, stops.stopped, ended, remarks)
     return Outlook(remarks.written_into(forecast), frame, sold)
 

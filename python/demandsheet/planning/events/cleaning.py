@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from demandsheet.data.demand import Demand, Floats, Ints, Reading
-from demandsheet.data.wording import amount
+from demandsheet.data.wording import amount, counted
 from demandsheet.evaluation.distribution import whole_units
 from demandsheet.planning.events.coverage import Coverage
 from demandsheet.planning.events.listing import Kind
@@ -21,11 +21,11 @@ def take_out(demand: Demand, events: pd.DataFrame, remarks: Remarks) -> Demand:
     reading = demand.reading.copy()
 
     def leave_out(rows: Ints, periods: Ints, what: str) -> None:
-        counted = periods >= demand.launch[rows]
-        rows, periods = rows[counted], periods[counted]
+        launched = periods >= demand.launch[rows]
+        rows, periods = rows[launched], periods[launched]
         reading[rows, periods] = Reading.EXCLUDED
         units = amount(demand.quantity[rows, periods].sum())
-        action = f"They are left out of the history, with the {units} units sold in them. Sales is unchanged."
+        action = f"The models see the history without the {units} units sold then. Sales is unchanged."
         _tell(demand, rows, periods, f"left out for {what}", action, remarks)
 
     one_offs = Coverage.of(events[events["Kind"] == Kind.ONE_OFF], demand.calendar)
@@ -38,7 +38,7 @@ def take_out(demand: Demand, events: pd.DataFrame, remarks: Remarks) -> Demand:
     rows, periods = out.rows[brief], out.periods[brief]
     raised = rescaled(demand, rows, periods, 1 / (1 - share[brief]))
     lost = amount((raised.quantity[rows, periods] - demand.quantity[rows, periods]).sum())
-    action = f"They are raised by {lost} units in all, as if the days out of stock had sold like the others."
+    action = f"The history is {lost} higher in all, as if the days out of stock had sold like the others."
     _tell(demand, rows, periods, "raised for a brief stock-out", action, remarks)
     return replace(raised, reading=reading)
 
@@ -66,5 +66,5 @@ def _tell(demand: Demand, rows: Ints, periods: Ints, what: str, action: str, rem
         for count, day in zip(counts[chosen], demand.calendar.first_day(latest[chosen]), strict=True)
     ]
     remarks.add(chosen, np.array(texts, dtype=object))
-    finding = f"{period.capitalize()}s {what}: {len(rows):,}, of {demand.named(chosen)}."
+    finding = f"{counted(len(rows), period)} {what}: {demand.named(chosen)}."
     remarks.findings.add(finding, action, sheet="Events")

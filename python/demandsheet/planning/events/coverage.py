@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from demandsheet.data.calendar import Calendar
-from demandsheet.data.demand import Floats, Ints
+from demandsheet.data.demand import Floats, Ints, Mask
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,9 @@ class Coverage:
         np.maximum.at(last, self._stretch_of_piece[pieces], self._event_of_piece[pieces])
         return self._by_cell(np.append(values, 0.0)[last])
 
-    def share_with(self, values: Floats) -> Floats:
-        """How much of each cell's days is covered by events that have a value."""
-        return self.weighted(np.where(np.isnan(values), np.nan, 1.0))
+    def share_with(self, chosen: Mask) -> Floats:
+        """How much of each cell's days is covered by the chosen events."""
+        return self.weighted(np.where(chosen, 1.0, np.nan))
 
     def _by_cell(self, values: Floats) -> Floats:
         return np.bincount(self._cell_of_stretch, values * self._share_of_stretch, len(self.rows)).astype(np.float64)

@@ -42,8 +42,9 @@ def list_events(
         parts.append(_match(_completed(from_sales), demand))
     if table is not None and len(table.frame):
         events = _checked(table, demand.calendar, findings)
-        parts.append(_match(events, demand))
-        _report_unused(table, events, parts[-1], demand.calendar, findings)
+        matched = _match(events, demand)
+        _report_unused(table, events, matched, demand.calendar, findings)
+        parts.append(_with_lasting_stock_outs(table, matched, demand, findings))
     if not parts:
         return None
     # Of two figures for one day the later line's counts: the narrower event's, then the larger, in any sheet order.
@@ -108,6 +109,25 @@ def _match(events: pd.DataFrame, demand: Demand) -> pd.DataFrame:
         stop=events["To"].to_numpy(dtype="M8[D]").astype(np.int64) + 1,
     )
     return pairs.join(lines, on="event").drop(columns="group")
+
+
+def _with_lasting_stock_outs(table: Table, lines: pd.DataFrame, demand: Demand, findings: Findings) -> pd.DataFrame:
+    """A stock-out without a To still lasts where nothing has been sold in a later period."""
+    calendar, rows = demand.calendar, lines["row"].to_numpy()
+    sold = np.column_stack([demand.quantity, demand.unfinished]) > 0
+    latest_sale = calendar.length - sold[:, ::-1].argmax(axis=1)
+    begins = calendar.position(lines["first"].to_numpy().astype("M8[D]"))
+    undated = table.frame["To"].isna().to_numpy()[lines["event"]] & (lines["Kind"] == Kind.STOCK_OUT).to_numpy()
+    lasting = undated & (latest_sale[rows] <= begins) & (begins < calendar.length - 1)
+    _add_finding(
+        table,
+        np.isin(np.arange(len(table.frame)), lines["event"][lasting]),
+        "These stock-outs have no To, and no sale in a later period",
+        "They are taken to last still. Give a To if they are over.",
+        findings,
+    )
+    end = calendar.first_day([calendar.length])[0].astype(np.int64)
+    return lines.assign(stop=np.where(lasting, end, lines["stop"]))
 
 
 def _report_unused(

@@ -10,6 +10,7 @@ from demandsheet.evaluation.metrics import known_mean, ratio
 
 HALF_LIFE = {"day": 10.0, "week": 4.0, "month": 2.5, "quarter": 1.5}  # of a neighbouring period's weight
 FEW_SALES = 3  # with this many, the noise is taken to be twice what they show
+LOWEST_INDEX = 0.05  # an off-season is no yardstick of 0
 
 
 class Ordinary(NamedTuple):
@@ -59,6 +60,6 @@ def _seasonal_indices(values: Floats, season: int) -> _Season:
         slot_noise = ratio(noise[:, None], seen)
         signal = np.maximum(known_mean(swing**2 - slot_noise), 0)[:, None]
         trust = np.nan_to_num(ratio(signal, signal + slot_noise))
-        indices = np.maximum(1 + np.nan_to_num(swing) * trust, 0.05)[:, slots]
+        indices = np.maximum(1 + np.nan_to_num(swing) * trust, LOWEST_INDEX)[:, slots]
         own_weight = (trust / np.maximum(seen, 2))[:, slots]
     return _Season(indices, own_weight)

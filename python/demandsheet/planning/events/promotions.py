@@ -8,6 +8,7 @@ import pandas as pd
 from demandsheet.data.demand import Demand, Floats, Mask, Reading, Texts
 from demandsheet.data.groups import groups_of
 from demandsheet.data.settings import Settings
+from demandsheet.data.wording import counted
 from demandsheet.evaluation.backtest import following
 from demandsheet.evaluation.metrics import known_mean, ratio
 from demandsheet.evaluation.results import Backtest
@@ -21,6 +22,7 @@ from demandsheet.planning.scaling import Scaling
 
 ROUTINE = 0.3  # the share of last year on promotion from which more can be expected than the planner has listed
 FEWEST_ORDINARY = 0.25  # the share of recent periods that must be ordinary for the promoted ones to be spared
+FEWEST_SPELLS = 3  # of promotion in a year, for a routine
 LEAST_NOISE = 1e-4
 ALL_ITEMS = "all items"
 
@@ -38,7 +40,7 @@ class Promotions:
         self._first_unlisted = int(calendar.position(np.datetime64(int(events["stop"].max()) - 1, "D"))) + 1
         given = events["Uplift"].to_numpy(dtype=np.float64)
         self._given = cells.weighted(given)
-        self._open_share = (self._share - cells.share_with(given)).round(12)
+        self._open_share = (self._share - cells.share_with(~np.isnan(given))).round(12)
 
         self._levels = [groups_of(demand.categories), groups_of(demand.categories, lineage), np.arange(len(demand))]
         peers = [groups_of(demand.items), groups_of(demand.categories, demand.branches)]
@@ -68,9 +70,8 @@ class Promotions:
         reading[rows[unsure], periods[unsure]] = Reading.EXCLUDED
         if len(rows):
             self._remarks.findings.add(
-                f"{demand.calendar.period.capitalize()}s on promotion: {len(rows):,}, "
-                f"of {demand.named(self._rows_with(past))}.",
-                "The models see the history without them. Accuracy shows the Uplift learned.",
+                f"{counted(len(rows), demand.calendar.period)} on promotion: {demand.named(self._rows_with(past))}.",
+                "The models see the history without the uplift. Accuracy shows what was learned.",
                 sheet="Events",
             )
         return replace(baseline, reading=reading)
@@ -202,6 +203,7 @@ class Promotions:
         if step >= self._settings.horizon or wanted == "none" or not promoted.any() or self._uplifts is None:
             return
         if wanted == "auto" and not self._is_routine(on_promotion[promoted].mean()):
+            self._point_out_unrepeated(step)
             return
         learned = self._learned(self._uplifts)
         factors = self._last_year(learned, 1.0)[promoted]
@@ -220,7 +222,19 @@ class Promotions:
             warning=wanted == "auto",
         )
 
+    def _point_out_unrepeated(self, step: int) -> None:
+        """A yearly promotion has gone from the season, so forgetting to list it again loses the peak."""
+        calendar = self._demand.calendar
+        steps = self._cells.periods + int(calendar.per_year) - calendar.length
+        self._remarks.tell(
+            self._rows_with(self._past & (steps >= step) & (steps < self._settings.horizon)),
+            "Last year's promotion is not repeated",
+            "These items were on promotion a year before periods for which none is listed",
+            "Those periods are forecast at ordinary sales. List the promotions that will run again.",
+            sheet="Events",
+        )
+
     def _is_routine(self, share_of_year: float) -> bool:
         """One long campaign is no routine."""
         starts = np.diff(np.nan_to_num(self._last_year(np.ones(len(self._share)), 0.0)), prepend=0) > 0
-        return share_of_year >= ROUTINE and starts.sum() >= 3 * starts.any(axis=1).sum()
+        return share_of_year >= ROUTINE and starts.sum() >= FEWEST_SPELLS * starts.any(axis=1).sum()

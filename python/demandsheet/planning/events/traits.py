@@ -50,7 +50,7 @@ def _types(promotions: pd.DataFrame, coverage: Coverage, past: Mask, findings: F
     commonest = np.argsort(-np.bincount(type_of_event), kind="stable")
     days = {}
     for each in commonest[names[commonest] != ""][:MOST_TYPES]:
-        covered = coverage.weighted(np.where(type_of_event == each, 1.0, np.nan))
+        covered = coverage.share_with(type_of_event == each)
         if covered[past].any():
             days[each] = covered
     if unlearned := [name for each, name in enumerate(names) if name and each not in days]:
@@ -59,14 +59,14 @@ def _types(promotions: pd.DataFrame, coverage: Coverage, past: Mask, findings: F
             "They count as the item's usual promotion.",
             sheet="Events",
         )
-    typed = coverage.weighted(np.where(np.isin(type_of_event, list(days)), 1.0, np.nan))
+    typed = coverage.share_with(np.isin(type_of_event, list(days)))
     return [ratio(covered, typed) for covered in days.values()]
 
 
 def _depth(promotions: pd.DataFrame, coverage: Coverage, past: Mask, findings: Findings) -> Floats:
     """Less the logarithm of the price, so that its effect is a price elasticity."""
     depths = -np.log1p(-promotions["Discount"].to_numpy(dtype=np.float64))
-    depth = ratio(coverage.weighted(depths), coverage.share_with(depths))
+    depth = ratio(coverage.weighted(depths), coverage.share_with(~np.isnan(depths)))
     if np.isfinite(depth[~past]).any() and len(np.unique(depth[past & np.isfinite(depth)].round(6))) < 2:
         findings.add(
             "Coming promotions have a Discount, but the past ones show no two different discounts to learn from.",

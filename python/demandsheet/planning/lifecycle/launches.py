@@ -1,4 +1,4 @@
-"""Rows for the items that Items announces and that have not sold yet."""
+"""New items: rows for those that Items announces, and a first period that was not a whole one."""
 
 import re
 from collections import defaultdict
@@ -10,6 +10,9 @@ import pandas as pd
 
 from demandsheet.data.demand import BY_ROW, Demand, Reading, code_key
 from demandsheet.data.sales import Sales
+from demandsheet.planning.remarks import Remarks
+
+LATE_START = 0.25  # the part of a period gone before the Start from which its sales understate the demand
 
 
 def codes_in(text: str, known: Container[str]) -> list[str]:
@@ -53,6 +56,29 @@ def with_new_items(sales: Sales, items: pd.DataFrame) -> Sales:
             waiting += [(follower, branch) for follower in followers[item]]
     new += {(spelled[item], "") for item in map(code_key, announced["Item"]) if item and not stocked[item]}
     return _extended(sales, np.array(sorted(new), dtype=object)) if new else sales
+
+
+def without_part_launches(demand: Demand, items: pd.DataFrame, remarks: Remarks) -> Demand:
+    """Leave out the period of the first sale where the Start lies well inside it, and there is more to go by.
+
+    A successor keeps it, since its forebear sold the rest.
+    """
+    start, calendar = items["Start"].to_numpy(dtype="M8[D]"), demand.calendar
+    if np.isnat(start).all():
+        return demand
+    first_sale = (demand.quantity > 0).argmax(axis=1)
+    gone = (start - calendar.first_day(first_sale)) / np.timedelta64(1, "D") / calendar.days[first_sale]
+    has_more = demand.quantity.any(axis=1) & ((first_sale < calendar.length - 1) | (items["Similar to"] != ""))
+    partial = np.asarray((gone >= LATE_START) & (gone < 1) & has_more & (items["Replaces"] == ""))
+    remarks.tell(
+        partial,
+        f"First {calendar.period} left out",
+        f"These items were on sale for only part of their first {calendar.period}",
+        "The models see the history without it.",
+    )
+    reading = demand.reading.copy()
+    reading[partial, first_sale[partial]] = Reading.EXCLUDED
+    return replace(demand, reading=reading)
 
 
 def _extended(sales: Sales, codes: np.ndarray) -> Sales:

@@ -29,6 +29,13 @@ class Lifespans:
     def ending(self) -> Mask:
         return self.stop < EVER
 
+    def dates(self) -> dict[str, np.ndarray]:
+        """Start and End for Items, with those that a change-over implies."""
+        start, end = self.first.astype("M8[D]"), (self.stop - 1).astype("M8[D]")
+        start[self.first <= -EVER], end[~self.ending] = np.datetime64("NaT"), np.datetime64("NaT")
+        end[self.stop <= -EVER] = np.datetime64(0, "D")  # replaced at once: any past day will do
+        return {"Start": start, "End": end}
+
     def factors(self, forecast: Forecast) -> Floats:
         """item × step: the part of each forecast that holds. An item and its forebears share one demand."""
         calendar, mean = forecast.calendar, forecast.mean

@@ -8,13 +8,17 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.demand import Demand, Floats, Reading, Texts, code_key
+from demandsheet.data.demand import Demand, Floats, Mask, Reading, Texts, code_key
 from demandsheet.data.findings import some
+from demandsheet.data.groups import group_sums, groups_of
 from demandsheet.evaluation.distribution import whole_units
 from demandsheet.evaluation.metrics import known_mean
 from demandsheet.planning.lifecycle.launches import codes_in
+from demandsheet.planning.lifecycle.stops import off_sale
 from demandsheet.planning.remarks import Remarks
 from demandsheet.planning.scaling import kept_whole
+
+LOWEST_SEASON = 0.2  # of its mean: a similar item that sells less than this is no yardstick for the level
 
 
 class Link(NamedTuple):
@@ -37,15 +41,26 @@ class Succession:
         return values
 
     def hand_over(self, demand: Demand) -> Demand:
-        """A successor's history is its own plus its forebears'. A similar item's fills the time before its own."""
+        """A successor's history is its own plus its forebears'. A similar item's fills the time before its own.
+
+        The time after an item went off sale is not handed over: it says nothing of the demand for the next one.
+        """
         if not self.links:
             return demand
         handed = replace(
             demand, **{name: getattr(demand, name).copy() for name in ("quantity", "reading", "launch", "unfinished")}
         )
+        item = groups_of(demand.items)
+        withdrawn = off_sale(demand, item)
+        introduced = group_sums(demand.quantity, item, len(withdrawn)).cumsum(axis=1) > 0
         for link in self.links:
             whole = whole_units(handed.quantity[[link.row, *link.sources]]).all()
-            (_add_forebears if link.replaces else _borrow)(handed, link)
+            if link.replaces:
+                _add_forebears(handed, link)
+                between = withdrawn[item[link.sources]].all(axis=0) & ~introduced[item[link.row]]
+                handed.reading[link.row, between] = Reading.EXCLUDED
+            else:
+                _borrow(handed, link, withdrawn[item[link.sources]])
             if whole:
                 handed.quantity[link.row] = kept_whole(handed.quantity[link.row])
         return handed
@@ -145,15 +160,17 @@ def _add_forebears(demand: Demand, link: Link) -> None:
     demand.unfinished[link.row] += link.shares @ demand.unfinished[link.sources]
 
 
-def _borrow(demand: Demand, link: Link) -> None:
-    pattern = known_mean(demand.take(np.array(link.sources)).history().T)
+def _borrow(demand: Demand, link: Link, withdrawn: Mask) -> None:
+    pattern = known_mean(np.where(withdrawn, np.nan, demand.take(np.array(link.sources)).history()).T)
     own = demand.take(np.array([link.row])).history()[0]
     first_sale = int(np.append(demand.quantity[link.row] > 0, True).argmax())
-    both = np.flatnonzero(np.isfinite(own + pattern))
-    both = both[both >= first_sale]
+    since = first_sale + np.flatnonzero(np.isfinite(own[first_sale:]))
     # The period of the launch is seldom a whole one, so it is used only when it is all there is, and then by half.
-    measured, trust = (both[1:], 1.0) if len(both) > 1 else (both, 0.5)
-    scale = ((own[measured].sum() + 1) / (pattern[measured].sum() + 1)) ** trust
+    later = since[since > first_sale]
+    measured, trust = (later, 1.0) if len(later) else (since, 0.5)
+    usual = float(np.nan_to_num(known_mean(pattern)))
+    yardstick = max(np.nan_to_num(pattern[measured], nan=usual).sum(), LOWEST_SEASON * usual * len(measured))
+    scale = ((own[measured].sum() + 1) / (yardstick + 1)) ** trust
     demand.quantity[link.row, :first_sale] = np.nan_to_num(pattern[:first_sale]) * scale
     demand.reading[link.row, :first_sale] = np.where(np.isnan(pattern[:first_sale]), Reading.EXCLUDED, Reading.RECORDED)
     demand.launch[link.row] = min(first_sale, demand.launch[link.sources].min())
