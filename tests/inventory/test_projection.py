@@ -160,6 +160,7 @@ def test_the_projection_starts_on_the_day_of_the_count():
     assert one(105, 30, items={"Counted on": day(10)})["Runs out"] == day(20)
     earlier = one(105, 30, items={"Counted on": day(-6)})  # five more days were sold
     assert (earlier["On hand"], earlier["Runs out"]) == (55, day(5))
+    assert earlier["Reason"].startswith("105 counted and 50 sold since. 55 on hand")
 
 
 def test_safety_stock_of_a_steady_seller_is_the_papers_equation_1():
@@ -204,3 +205,26 @@ def test_more_stock_never_raises_the_chance_or_the_order(seed):
     assert (more["Units short"] <= less["Units short"]).all()
     assert not (more["Order by"] < less["Order by"]).any()
     assert less[["Safety stock", "Order quantity"]].ge(0).all(axis=None)
+
+
+def test_the_period_of_a_start_or_an_end_sells_only_on_its_days():
+    ending, starting = np.zeros((2, 1, 12))
+    ending[0, :2], starting[0, 1:] = [70, 30], [30] + [70] * 10
+    assert one(90, 14, items={"End": day(9)}, plan=ending)["Runs out"] == day(9)
+    assert one(0, 11, items={"Start": day(11)}, plan=starting)["Probability"] == 0
+    assert one(835, 200, items={"Start": day(11)}, plan=starting)["Runs out"] == day(94)
+
+
+def test_no_safety_stock_is_ordered_to_arrive_after_the_end():
+    forecast = flat_forecast(weekly([50.0, 90.0] * 52))
+    plan = forecast.mean * (np.arange(12) < 2)
+    row = one(145, 30, items={"End": day(13), "Minimum order": 500}, forecast=forecast, plan=plan)
+    assert (row["Flag"], row["Order quantity"]) == ("At risk", 0)
+    assert "on order" not in row["Reason"]
+
+
+def test_a_count_dated_years_ahead_hides_no_shortage():
+    findings = Findings()
+    row = one(105, 30, items={"Counted on": "2052-01-06"}, findings=findings, as_of=day(3).date())
+    assert (row["Flag"], row["Runs out"]) == ("Short", day(10))
+    assert any("in the future" in found.finding and found.warning for found in findings)

@@ -13,6 +13,8 @@ from demandsheet.inventory.span import SpanDemand, Spans
 
 STIFFNESS = 30.0  # how firmly the effects are held to their defaults, which is all that a few items have to go by
 CORRELATED_ERRORS = 0.2  # by default, variance grows with the span to the power of 1 and this
+MOST_STEPS = 8
+SMALL_STEP = 0.02  # below it the fit ends
 
 
 def fit_mean(spans: Spans, actual: Floats, weights: Floats) -> Floats:
@@ -51,13 +53,13 @@ def fit_variance(demand: SpanDemand, traits: Floats, actual: Floats, weights: Fl
 def _fit(likelihood: Callable[[Floats], Floats], traits: Floats, weights: Floats, defaults: Floats) -> Floats:
     """The traits' effects under which the outcomes are likeliest (the method of Berndt, Hall, Hall and Hausman)."""
     effects, nudge, floor = defaults, 0.01, 1e-4  # the floor keeps one freak outcome from steering the fit
-    for _ in range(8):
+    for _ in range(MOST_STEPS):
         effect = traits @ effects
         lower, higher = (np.log(likelihood(effect + side * nudge) + floor) for side in (-1, 1))
         scores = traits * ((higher - lower) / (2 * nudge))[:, None]
         information = (scores.T * weights) @ scores + STIFFNESS * np.eye(len(effects))
         step = np.linalg.solve(information, weights @ scores - STIFFNESS * (effects - defaults))
         effects = effects + step / max(1.0, 2 * np.abs(step).max())
-        if np.abs(step).max() < 0.02:
+        if np.abs(step).max() < SMALL_STEP:
             break
     return effects

@@ -8,6 +8,8 @@ from demandsheet.data.demand import Floats, Ints
 
 HALF_LIFE = {"day": 120, "week": 39, "month": 36, "quarter": 12}  # in periods
 USUAL_SIZE_SPREAD = 0.4  # the squared coefficient of variation assumed of an item with hardly any sales
+ASSUMED_PERIODS = 5  # at the catalogue's share of selling periods, added to the history of such an item
+ASSUMED_SALES = 3  # with each this many sales, what is assumed counts e times less
 
 
 @dataclass(frozen=True)
@@ -36,16 +38,17 @@ class Habits:
         periods, sales = np.isfinite(history) @ weights, sold.astype(float) @ weights
         common_share = (sales.sum(axis=0) + 1) / (periods.sum(axis=0) + 2)
         # What is assumed fades fast, so that a long and steady history shows as certain as it is.
-        assumed = np.exp(-(sold @ (age >= 0).astype(float)) / 3)
+        assumed = np.exp(-(sold @ (age >= 0).astype(float)) / ASSUMED_SALES)
         # Among slow movers, a few sales after a long silence are more often chance than a launch.
         unlaunched = ~np.logical_or.accumulate(np.isfinite(history), axis=1) @ weights
         unsold = unlaunched * (1 - common_share) ** 2 * np.sqrt(assumed)
         changes = ((units - previous) ** 2 * (previous > 0) / 2) @ weights
         spread = changes / np.maximum((units * previous) @ weights, 1e-12)
+        added = ASSUMED_PERIODS * assumed
         return cls(
             periods=periods,
             sales=sales,
-            share=(sales + 5 * assumed * common_share) / (periods + unsold + 5 * assumed + 1e-12),
+            share=(sales + added * common_share) / (periods + unsold + added + 1e-12),
             size=np.divide(units @ weights, sales, out=np.ones_like(sales), where=sales > 0),
             size_spread=spread.clip(max=10) * (1 - assumed) + USUAL_SIZE_SPREAD * assumed,
             recent_rate=units @ weights**4 / (np.isfinite(history) @ weights**4 + 1e-12),

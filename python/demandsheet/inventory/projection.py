@@ -18,6 +18,8 @@ class Position:
     """What is known of each item's stock and supplier. Only `on_hand` and `lead_days` may be NaN."""
 
     on_hand: Floats  # below 0, demand already owed
+    counted: Floats  # the day of the count
+    sold_since: Floats  # units taken off a count made before the sales end
     start: Floats  # the day on which `on_hand` holds, and the first on which a new order can be placed
     lead_days: Floats
     lead_deviation: Floats
@@ -65,7 +67,9 @@ def project(
     runs_out = np.where(position.on_hand < 0, start, supply.first_day_below(pace, -slack, start))
 
     # The order must arrive when the stock falls to the safety stock, and last until the next plan's order can.
-    cushion = reorder_point - planned
+    # What arrives when nothing more is planned would never be sold, so it only makes good the shortage.
+    sells_on = pace.between(rows, arrival, np.fmax(arrival, horizon) + review) > 0
+    cushion = np.where(sells_on, reorder_point - planned, 0.0)
     needed = supply.first_day_below(pace, cushion - slack, arrival)
     order_is_due = known & (needed < arrival + review)
     wanted = np.fmax(pace.between(rows, start, start + excess_days), reorder_point)
@@ -84,7 +88,7 @@ def project(
         chance=np.where(position.on_hand < 0, 1.0, np.where(known, chance, np.nan)),
         units_short=np.where(known, units_short, np.where(position.on_hand < 0, -position.on_hand, np.nan)),
         runs_out=np.where(counted & (runs_out <= np.fmax(horizon, arrival)), runs_out, np.nan),
-        safety_stock=round_up(np.maximum(cushion, 0), whole),
+        safety_stock=round_up(np.maximum(reorder_point - planned, 0), whole),
         reorder_point=reorder_point,
         order_quantity=np.where(known, quantity, np.nan),
         order_by=needed - position.lead_days,

@@ -14,6 +14,10 @@ from demandsheet.data.demand import Floats, Mask
 from demandsheet.evaluation.distribution import Distribution
 from demandsheet.inventory.habits import Habits
 
+PLAN_LEEWAY = 5  # the factor by which the backtest may lower a plan, and beyond which a plan is no longer habit
+LEAST_PLAN = 0.1  # of the usual sales
+UNLIKELY_SILENCE = 0.05
+
 
 @dataclass(frozen=True)
 class SpanDemand:
@@ -101,13 +105,13 @@ class Spans:
         0 for an item that has sold, is someone's decision and is left alone."""
         habits = self.habits
         # The plan may be too close to 0 to scale. That is right only after a silence too long to be chance.
-        least = self.usual / 10 * np.minimum((1 - habits.share) ** habits.silence / 0.05, 1)
-        return (
-            ((self.planned > 0) | (habits.sales == 0)) * (1 - habits.share) * self.planned.clip(least, self.usual * 5)
-        )
+        least = LEAST_PLAN * self.usual * np.minimum((1 - habits.share) ** habits.silence / UNLIKELY_SILENCE, 1)
+        is_forecast = (self.planned > 0) | (habits.sales == 0)
+        return is_forecast * (1 - habits.share) * self.planned.clip(least, self.usual * PLAN_LEEWAY)
 
     def scaled(self, effect: Floats) -> "Spans":
-        return replace(self, planned=np.maximum(self.planned + self.doubtful * np.expm1(effect), self.planned / 5))
+        planned = self.planned + self.doubtful * np.expm1(effect)
+        return replace(self, planned=np.maximum(planned, self.planned / PLAN_LEEWAY))
 
     def demand(self, hazard_factor: Floats | float = 1.0) -> SpanDemand:
         """What the habits alone say, before any backtest."""

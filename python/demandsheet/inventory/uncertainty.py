@@ -20,6 +20,7 @@ SPANS = np.array([1, 2, 3, 6, 12, 26, 52])  # the numbers of periods over which 
 MOST_CASES = 20_000  # spans learned from
 MOST_SIZES = 5_000  # of them for the variance, whose likelihood is costly
 OWN_RECORD_PRIOR = 4.0  # how many errors of the expected size an item's own are averaged with
+LARGEST_SURPRISE = 4.0**2  # four deviations, so that one freak order does not make an item's record
 
 
 class Uncertainty:
@@ -59,7 +60,7 @@ class Uncertainty:
         first = spans_at(*every).demand()
         expected = first.size_variance * self._periods[every[2]] ** CORRELATED_ERRORS
         surprises = np.zeros(weights.shape)
-        surprises[every] = np.minimum((actual[every] - first.size) ** 2 / (expected + 1e-12), 16)
+        surprises[every] = np.minimum((actual[every] - first.size) ** 2 / (expected + 1e-12), LARGEST_SURPRISE)
         self._own_record = _record((weights * surprises).sum(axis=1), weights.sum(axis=1))
 
         # When learning, a span is judged by the item's record on the spans that do not overlap it.

@@ -1,5 +1,9 @@
 """Each item's flag, and the reason for it in plain words."""
 
+from collections.abc import Iterator
+from math import isnan
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -24,56 +28,46 @@ def flags(position: Position, projection: Projection) -> Texts:
 
 def reasons(table: pd.DataFrame, position: Position, projection: Projection, overdue: Floats) -> list[str]:
     """`table` holds the flags and the dates; `overdue` the units of open orders that are late or have no date."""
-    columns = (
-        table["Flag"].to_numpy(),
-        position.on_hand,
-        position.lead_days,
-        projection.planned,
-        projection.arriving,
-        projection.chance,
-        projection.excess,
-        projection.order_quantity,
-        overdue,
-        projection.order_is_due,
-        table["Runs out"].to_numpy("M8[D]"),
-        table["Order by"].to_numpy("M8[D]"),
-    )
-    return [_reason(*row) for row in zip(*(column.tolist() for column in columns), strict=True)]
+    facts = {
+        "flag": table["Flag"].to_numpy(),
+        "on_hand": position.on_hand,
+        "sold_since": position.sold_since,
+        "lead_days": position.lead_days,
+        "planned": projection.planned,
+        "arriving": projection.arriving,
+        "chance": projection.chance,
+        "excess": projection.excess,
+        "order": projection.order_quantity,
+        "on_order": table["On order"].to_numpy(),
+        "overdue": overdue,
+        "order_is_due": projection.order_is_due,
+        "runs_out": table["Runs out"].to_numpy("M8[D]").astype(object),
+        "order_by": table["Order by"].to_numpy("M8[D]").astype(object),
+    }
+    return [" ".join(_sentences(row)) for row in pd.DataFrame(facts).itertuples()]
 
 
-def _reason(
-    flag: str,
-    on_hand: float,
-    lead_days: float,
-    planned: float,
-    arriving: float,
-    chance: float,
-    excess: float,
-    order: float,
-    overdue: float,
-    order_is_due: bool,
-    runs_out: object,
-    order_by: object,
-) -> str:
-    stock = f"{amount(-on_hand)} already owed" if on_hand < 0 else f"{amount(on_hand)} on hand"
-    if arriving > 0:
-        stock += f" and {amount(arriving)} arriving"
-    if flag == Flag.NO_STOCK_DATA:
-        sentences = ["Items gives no On hand, so the risk is unknown."]
-    elif lead_days != lead_days:
-        sentences = [f"{stock}, but Items gives no Lead time days, so no order is proposed."]
+def _sentences(row: Any) -> Iterator[str]:
+    if row.sold_since > 0:
+        yield f"{amount(row.on_hand + row.sold_since)} counted and {amount(row.sold_since)} sold since."
+    stock = f"{amount(-row.on_hand)} already owed" if row.on_hand < 0 else f"{amount(row.on_hand)} on hand"
+    if row.arriving > 0:
+        stock += f" and {amount(row.arriving)} arriving"
+    if row.flag == Flag.NO_STOCK_DATA:
+        yield "Items gives no On hand, so the risk is unknown."
+    elif isnan(row.lead_days):
+        yield f"{stock}, but Items gives no Lead time days, so no order is proposed."
     else:
-        sentences = [f"{stock}, against a plan of {amount(planned)} over the {amount(lead_days)}-day lead time."]
-    if flag == Flag.AT_RISK:
-        sentences.append(f"Demand varies enough for a {chance:.0%} chance of running out.")
-    if runs_out and on_hand >= 0 and flag in (Flag.SHORT, Flag.NO_LEAD_TIME):
-        sentences.append(f"Runs out on {runs_out}.")
-    if flag == Flag.EXCESS:
-        sentences.append(f"{amount(excess)} more than needed.")
-    if overdue > 0:
-        sentences.append(f"{amount(overdue)} on order overdue or undated: chase it.")
-    elif flag in (Flag.SHORT, Flag.AT_RISK) and order >= 0 and not order_is_due:
-        sentences.append("Enough is on order, but it comes late: bring it forward.")
-    if order > 0:
-        sentences.append(f"Order {amount(order)} by {order_by}.")
-    return " ".join(sentences)
+        yield f"{stock}, against a plan of {amount(row.planned)} over the {amount(row.lead_days)}-day lead time."
+    if row.flag == Flag.AT_RISK:
+        yield f"Demand varies enough for a {row.chance:.0%} chance of running out."
+    if row.runs_out and row.on_hand >= 0 and row.flag in (Flag.SHORT, Flag.NO_LEAD_TIME):
+        yield f"Runs out on {row.runs_out}."
+    if row.flag == Flag.EXCESS:
+        yield f"{amount(row.excess)} more than needed."
+    if row.overdue > 0:
+        yield f"{amount(row.overdue)} on order overdue or undated: chase it."
+    elif row.flag in (Flag.SHORT, Flag.AT_RISK) and row.on_order > 0 and not (row.order_is_due or isnan(row.order)):
+        yield "Enough is on order, but it comes late: bring it forward."
+    if row.order > 0:
+        yield f"Order {amount(row.order)} by {row.order_by}."

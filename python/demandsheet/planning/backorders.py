@@ -38,8 +38,9 @@ def project_backorders(
     """`plan` is item × step, overrides included. `sold` is the demand as sold, where events have changed it since."""
     demand, calendar = forecast.demand if sold is None else sold, forecast.calendar
     position = read_position(demand, items, settings, findings)
-    open_orders = read_orders(orders, demand, items, position, settings, findings)
-    pace = Pace.planned(plan, calendar, day_number(items["End"].to_numpy(), calendar))
+    open_orders = read_orders(orders, demand, position, settings, findings)
+    starts, ends = (day_number(items[heading].to_numpy(), calendar) for heading in ("Start", "End"))
+    pace = Pace.planned(plan, calendar, starts, ends)
     projection = project(position, open_orders.receipts, pace, Uncertainty(forecast), settings.excess_days)
     _note_assumptions(demand, position, pace, findings)
 

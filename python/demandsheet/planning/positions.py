@@ -15,7 +15,8 @@ from demandsheet.inventory.projection import Position
 from demandsheet.inventory.supply import Receipts
 
 LONGEST_LEAD_DAYS = 3650
-RECENT_DAYS = 92
+RECENT_DAYS = 92  # sales that ended longer ago are an old export
+DAYS_AHEAD = 31  # a count may be dated at the coming month's end
 
 
 @dataclass(frozen=True)
@@ -35,11 +36,11 @@ def read_position(sold: Demand, items: pd.DataFrame, settings: Settings, finding
         return np.where(odd | np.isnan(values), default, values)
 
     today = end_of_sales(sold)
-    counted = counting_day(sold, items)
-    on_hand = items["On hand"].to_numpy(float, copy=True)
+    counted = _counting_day(sold, items, settings, findings)
+    on_hand, sold_since = items["On hand"].to_numpy(float), np.zeros(len(sold))
     if (earlier := (counted + 1 < today) & ~np.isnan(on_hand)).any():
         rows = np.flatnonzero(earlier)
-        on_hand[rows] -= _sold_since(sold.take(rows), counted[rows] + 1)
+        sold_since[rows] = _sold_since(sold.take(rows), counted[rows] + 1)
         findings.add(
             f"The stock of {sold.named(earlier)} was counted before the sales end on {sold.last_day}.",
             "Later sales were taken off it, evenly within each period. Later deliveries count only if on Orders.",
@@ -47,7 +48,9 @@ def read_position(sold: Demand, items: pd.DataFrame, settings: Settings, finding
             warning=True,
         )
     return Position(
-        on_hand=on_hand,
+        on_hand=on_hand - sold_since,
+        counted=counted,
+        sold_since=sold_since,
         start=np.maximum(counted, today),
         lead_days=within("Lead time days", 0, LONGEST_LEAD_DAYS, np.nan),
         lead_deviation=within("Lead time deviation", 0, LONGEST_LEAD_DAYS, 0),
@@ -57,13 +60,19 @@ def read_position(sold: Demand, items: pd.DataFrame, settings: Settings, finding
     )
 
 
-def counting_day(sold: Demand, items: pd.DataFrame) -> Floats:
-    counted = day_number(items["Counted on"].to_numpy(), sold.calendar.following(1))
-    return np.where(np.isnan(counted), end_of_sales(sold), counted)
+def _counting_day(sold: Demand, items: pd.DataFrame, settings: Settings, findings: Findings) -> Floats:
+    """A mistyped year must not move the projection past every shortage."""
+    calendar, end = sold.calendar.following(1), end_of_sales(sold)
+    counted = day_number(items["Counted on"].to_numpy(), calendar)
+    latest = max(float(day_number(np.datetime64(settings.today), calendar)), end) + DAYS_AHEAD
+    if (ahead := counted > latest).any():
+        finding = f"Counted on lies in the future for {sold.named(ahead)}."
+        findings.add(finding, "Read as blank.", sheet="Items", warning=True)
+    return np.where(np.isnan(counted) | ahead, end, counted)
 
 
 def read_orders(
-    orders: Table | None, sold: Demand, items: pd.DataFrame, position: Position, settings: Settings, findings: Findings
+    orders: Table | None, sold: Demand, position: Position, settings: Settings, findings: Findings
 ) -> OpenOrders:
     """An order that is overdue or has no date is expected no sooner than a new one: it hides no shortage, and it is
     not ordered twice."""
@@ -82,7 +91,7 @@ def read_orders(
     units = frame["Quantity"].to_numpy(float)
     due = day_number(frame["Due"].to_numpy(), sold.calendar.following(1))
     usable = (rows >= 0) & (units > 0)
-    late = usable & ~(due >= counting_day(sold, items)[rows])
+    late = usable & ~(due >= position.counted[rows])
     point_out(rows < 0, "Item", "Orders name an item, or a branch of it, that is not planned", "Set aside.")
     point_out((rows >= 0) & ~(units >= 0), "Quantity", "Orders have a blank or negative Quantity", "Set aside.")
     expected = "Expected no sooner than a new order. Give the new date, or delete what has arrived."
