@@ -98,4 +98,4 @@ def abc_classes(ranked_sales: Floats, settings: Settings) -> Texts:
 
 
 def _rounded(values: ArrayLike) -> Floats:
-    return np.round(np.asarray(values, dtype=np.float64), DIGITS)
+    return np.asarray(values, dtype=np.float64).round(DIGITS)

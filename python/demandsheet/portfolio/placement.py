@@ -39,7 +39,7 @@ def place_items(demand: Demand, items: pd.DataFrame, settings: Settings, finding
 
     def sold_in(span: Span) -> Floats:
         units = span.total(demand.quantity, demand.calendar)
-        return np.bincount(item_of_row, units if prices is None else units * prices)
+        return np.bincount(item_of_row, units if prices is None else units * prices).astype(np.float64)
 
     sales, later, earlier = sold_in(years.current), sold_in(years.later), sold_in(years.earlier)
     categories = _first_given(demand.categories, item_of_row)

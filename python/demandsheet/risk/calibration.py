@@ -26,10 +26,8 @@ class Calibration:
         terms = _terms(log_odds, bends)
 
         def loss(line: Floats) -> tuple[float, Floats]:
-            fitted, slopes = (
-                terms @ line,
-                line * [1, 1, 1, 0],
-            )  # the penalty keeps a perfect split from giving certainty
+            fitted = terms @ line
+            slopes = line * [1, 1, 1, 0]  # the penalty on them keeps a perfect split from giving certainty
             deviance = np.logaddexp(0, fitted).sum() - fitted[outcome].sum()
             return deviance + slopes @ slopes / 2, (expit(fitted) - outcome) @ terms + slopes
 

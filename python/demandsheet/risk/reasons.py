@@ -18,14 +18,14 @@ LEAST_EFFECT = 0.15  # the share of the probability that a cause must account fo
 
 
 def reasons(model: RiskModel, history: Records, flagged: Records) -> list[str]:
-    """Such as: 0 on hand against a forecast of 12 a month. The risk comes from little stock and Past due 4."""
+    """Such as: 0 on hand, a forecast of 36 in 3 months. The risk comes from Past due being 4 (usually 0)."""
     if not len(flagged):
         return []
     safe = history.take(history.outcome == 0)
     usual = {name: _usual(values) for name, values in safe.inputs.items()}
     # Stock is ordinary in proportion to demand: 15 units are plenty for one item and nothing for another.
-    selling = _monthly_demand(safe) > 0
-    cover = pd.Series(safe.inputs[ON_HAND].to_numpy()[selling] / _monthly_demand(safe)[selling]).median()
+    demand = _monthly_demand(safe)
+    cover = (safe.inputs[ON_HAND][demand > 0] / demand[demand > 0]).median()
     usual[ON_HAND] = np.fmax(np.ceil(cover * _monthly_demand(flagged)), usual[ON_HAND])
     causes = [name for name in flagged.inputs if name not in (*flagged.windows, ON_ORDER, SAFETY_STOCK)]
 
@@ -63,8 +63,8 @@ def _facts(records: Records) -> list[str]:
         parts.append([f" and {amount(units)} on order" * (units > 0) for units in records.inputs[ON_ORDER].tolist()])
     for kind, lead_in in ((FORECAST, "a forecast of"), (SALES, "sales of")):
         if name := records.nearest_quarter(kind):
-            span = name.removeprefix(kind)
-            parts.append([f", {lead_in} {amount(x)} in{span}" * (x == x) for x in records.inputs[name].tolist()])
+            span, units = name.removeprefix(kind), records.inputs[name].tolist()
+            parts.append([f", {lead_in} {amount(each)} in{span}" if pd.notna(each) else "" for each in units])
     return ["".join(row) + "." for row in zip(*parts, strict=True)]
 
 

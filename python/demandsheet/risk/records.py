@@ -23,6 +23,7 @@ from demandsheet.risk.roles import LEAD_TIME, ON_HAND, Window
 FEWEST_OF_A_CLASS = 20
 MOST_COLUMNS = 200
 MOST_CATEGORIES = 50
+UNRATED = -99  # in the public data's columns of supplier performance
 ANSWERS = dict.fromkeys(("yes", "y", "true", "1", "ja", "oui", "si", "backorder"), 1.0)
 ANSWERS |= dict.fromkeys(("no", "n", "false", "0", "nein", "non", "ok"), 0.0)
 IDENTIFIER = re.compile(r"(.* )?(id|sku|index|key|uuid|number|row)|unnamed.*|")
@@ -176,9 +177,9 @@ class _Reader:
             finding = f"{self.table.name(at)} is not a number in {cells.addresses(unknown)}."
             self.findings.add(finding, "Read as missing.", sheet=cells.sheet, warning=bool(amounts.unreadable.any()))
         values = amounts.values[:, 0]
-        if self.table.plain[at].startswith("perf") and (values == -99).any():
-            self.note(f"{self.table.name(at)} holds -99.", "Read as missing.")
-            return np.where(values == -99, np.nan, values)
+        if self.table.plain[at].startswith("perf") and (values == UNRATED).any():
+            self.note(f"{self.table.name(at)} holds {UNRATED}.", "Read as missing.")
+            return np.where(values == UNRATED, np.nan, values)
         return values
 
     def scale(self, name: str, at: int) -> int:

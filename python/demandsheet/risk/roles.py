@@ -39,21 +39,8 @@ _KINDS = {
 }
 _UNITS = {"m|mo|mos|mths?|months?|monthly": 1.0, "w|wks?|weeks?|weekly": 12 / 52, "d|days?|daily": 1 / 30}
 _UNITS |= {"quarters?|quarterly": 3.0, "y|yrs?|years?|yearly|annual": 12.0}
-_FILLERS = {
-    "last",
-    "past",
-    "prior",
-    "previous",
-    "next",
-    "for",
-    "in",
-    "over",
-    "per",
-    "the",
-    "units",
-    "quantity",
-    "total",
-}
+_FILLERS = {"last", "past", "prior", "previous", "next", "for", "in", "over", "per", "the"}
+_FILLERS |= {"units", "quantity", "total"}
 _NUMBERS = {"one": "1", "two": "2", "three": "3", "six": "6", "nine": "9", "twelve": "12"}
 
 
