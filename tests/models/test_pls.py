@@ -57,3 +57,16 @@ def test_too_short_a_record_gives_equal_weights_to_the_members_that_can_forecast
     details = Pls().predict(histories_of(mixed_sales(1, 18)), Schedule.at(18, horizon=3)).details
     assert details["PLS components"][0] == 0
     assert [details[f"{name} coefficient"][0] for name in MEMBERS] == [0.5, 0, 0.5]
+
+
+def test_a_member_that_runs_away_is_left_out():
+    prediction = Pls().predict(histories_of([*np.ones(39), 1000]), Schedule.at(40, horizon=12))
+    assert [prediction.details[f"{name} coefficient"][0] for name in MEMBERS] == [0.5, 0, 0.5]
+    assert prediction.mean.max() < 1000
+
+
+def test_a_regression_that_runs_away_gives_way_to_equal_weights(monkeypatch):
+    monkeypatch.setattr("demandsheet.models.pls.regress", lambda moments: np.full((1, 3, 4), 50.0))
+    prediction = Pls().predict(histories_of(mixed_sales(1, 72)), AT_THE_END)
+    assert prediction.details["PLS components"][0] == 0
+    assert [prediction.details[f"{name} coefficient"][0] for name in MEMBERS] == [1 / 3] * 3

@@ -11,6 +11,7 @@ from demandsheet.data.settings import Settings
 from demandsheet.evaluation.chunks import over_chunks, sample_rows
 from demandsheet.models.contract import Histories, Model, Prediction, Schedule
 from demandsheet.models.registry import load_model
+from demandsheet.models.runaway import runs_away
 
 ORIGINS = 10
 REACH = {"day": 84, "week": 26, "month": 18, "quarter": 8}  # how far back they go, at the least
@@ -40,7 +41,7 @@ def learn_model(name: str, sample: Demand, treatment: str, schedule: Schedule) -
 
 
 def predict(model: Model, demand: Demand, treatment: str, schedule: Schedule) -> Prediction:
-    """The model's forecasts under a treatment, at least 0, and NaN from an origin where any step is not finite."""
+    """The model's forecasts under a treatment, at least 0. NaN from an origin where one is not finite, or runs away."""
     values = demand.history(treatment)
     if treatment == "mean" and (gaps := demand.missing).any():
         # The filled value comes from the fitting window, so each window needs a run of its own.
@@ -52,8 +53,9 @@ def predict(model: Model, demand: Demand, treatment: str, schedule: Schedule) ->
         raw = replace(runs[-1], mean=np.concatenate([run.mean for run in runs], axis=1))
     else:
         raw = model.predict(histories_of(demand, values), schedule)
-    sound = np.isfinite(raw.mean).all(axis=2, keepdims=True)
-    return replace(raw, mean=np.where(sound, np.maximum(raw.mean, 0), np.nan))
+    ran_away = runs_away(raw.mean, values, schedule.origins)
+    sound = np.isfinite(raw.mean).all(axis=2) & ~ran_away
+    return replace(raw, mean=np.where(sound[..., None], np.maximum(raw.mean, 0), np.nan), ran_away=ran_away[:, -1])
 
 
 def run_model(name: str, demand: Demand, treatment: str, schedule: Schedule, settings: Settings) -> Prediction:

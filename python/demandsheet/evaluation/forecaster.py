@@ -39,11 +39,11 @@ class Forecaster:
         schedule = self.schedule
         paths = np.empty((len(demand), len(schedule.origins), schedule.horizon))
         quantiles = np.full((len(demand), schedule.horizon, len(QUANTILES)), np.nan)
-        details = []
+        ran_away, details = np.zeros(len(demand), dtype=bool), []
         for (name, treatment), model in self.models.items():
             if len(rows := np.flatnonzero((names == name) & (treatments == treatment))):
                 prediction = predict(model, demand.take(rows), treatment, schedule)
-                paths[rows] = prediction.mean
+                paths[rows], ran_away[rows] = prediction.mean, prediction.ran_away
                 if prediction.quantiles is not None:
                     quantiles[rows] = prediction.quantiles
                 details.append(pd.DataFrame(prediction.details, index=rows))
@@ -53,6 +53,7 @@ class Forecaster:
         if failed.any():
             paths[failed] = predict(load_model(SUBSTITUTE), demand.take(failed), "zero", schedule).mean
             remarks[failed] = "Too little history for " + names[failed]
+            remarks[ran_away] = "Far above any past sale under " + names[ran_away]
         mean = np.nan_to_num(paths[:, -1])
 
         history, past = demand.history(), schedule.origins[:-1]

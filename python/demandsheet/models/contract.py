@@ -68,6 +68,7 @@ class Prediction:
     mean: Floats  # item × origin × step; NaN where the model cannot forecast the item from that origin
     details: dict[str, NDArray[Any]] = field(default_factory=dict)  # heading: a value per item, for the last origin
     quantiles: Floats | None = None  # item × step × QUANTILES at the last origin, from a model that knows its spread
+    ran_away: Mask | None = None  # per item, at the last origin; set by the caller that checks the forecasts
 
 
 class Model:

@@ -11,6 +11,7 @@ from demandsheet.models.smoothing import FORM_NAMES, scale_history
 
 TREND_PERIODS = {"day": 91, "week": 104, "month": 36, "quarter": 12}  # the latest, through which the line is drawn
 FEWEST_KNOWN = 4
+WIDEST_RATIO = 4.0  # times the highest sale: what ratios may make of any one sale, moved to the peak of the season
 
 
 @dataclass(frozen=True)
@@ -32,26 +33,43 @@ class Seasons:
 
 
 @kernel
+def _ratios_hold(history: Singles, slots: Ints, ratios: Singles) -> bool:
+    """Not with a zero, nor with a large sale in a dead part of the season, which they take for a vast level."""
+    highest = level = peak = 0.0
+    for period in range(len(history)):
+        if history[period] <= 0:
+            return False
+        if not np.isnan(history[period]):
+            highest, level = max(highest, history[period]), max(level, history[period] / ratios[slots[period]])
+    for ratio in ratios:
+        peak = max(peak, ratio)
+    return level * peak <= WIDEST_RATIO * highest
+
+
+@kernel
 def _measure_seasons(values: Floats, slots: Ints, wanted: Mask, forms: Ints, factors: Floats, offsets: Floats) -> None:
     season = factors.shape[1]
     for item in range(len(values)):
         history, first, mean = scale_history(values[item, : len(slots)])
-        count, positive = 0, True
+        count = 0
         for value in history:
             count += not np.isnan(value)
-            positive &= not value <= 1e-6
-        if count >= 2 * season and wanted[item]:
-            forms[item] = MULTIPLICATIVE if positive else ADDITIVE
-            indices = classical_indices(history, slots[first:], season, forms[item])
+        if count < 2 * season or not wanted[item]:
+            continue
+        ratios = classical_indices(history, slots[first:], season, MULTIPLICATIVE)
+        if _ratios_hold(history, slots[first:], ratios):
+            forms[item] = MULTIPLICATIVE
             for slot in range(season):
-                if positive:
-                    factors[item, slot] = max(indices[slot], 1e-6)
-                else:
-                    offsets[item, slot] = mean * indices[slot]
+                factors[item, slot] = ratios[slot]
+        else:
+            forms[item] = ADDITIVE
+            differences = classical_indices(history, slots[first:], season, ADDITIVE)
+            for slot in range(season):
+                offsets[item, slot] = mean * differences[slot]
 
 
 def measure_seasons(values: Floats, window: int, season: int, only: Mask | None = None) -> Seasons:
-    """From the first `window` periods: multiplicative, additive for a history with zeros, none under two seasons.
+    """From the first `window` periods: multiplicative, additive where ratios don't hold, none under two seasons.
 
     `only` marks the items to measure, where the others are to be taken as having no season.
     """
@@ -64,15 +82,21 @@ def measure_seasons(values: Floats, window: int, season: int, only: Mask | None 
 
 @kernel
 def _extend_lines(adjusted: Singles, span: int, lines: Floats) -> None:
-    """Fill `lines`, item × step, from the line through each item's latest `span` known values."""
+    """Fill `lines`, item × step, from the line through each item's latest `span` known values.
+
+    It levels off as many periods after the last of them as there are of them: a few periods show no lasting slope.
+    """
+    length = adjusted.shape[1]
     for item in range(len(adjusted)):
-        start, count = adjusted.shape[1], 0
+        start, end, count = length, 0, 0
         while start > 0 and count < span:
             start -= 1
-            count += not np.isnan(adjusted[item, start])
-        height, slope = fit_line(adjusted[item, start:])
+            if not np.isnan(adjusted[item, start]):
+                end, count = max(end, start + 1), count + 1
+        height, slope = fit_line(adjusted[item, start:end])
         for step in range(lines.shape[1]):
-            lines[item, step] = height + slope * (step + 1) if count >= FEWEST_KNOWN else np.nan
+            ahead = min(length - end + step + 1, count)
+            lines[item, step] = height + slope * ahead if count >= FEWEST_KNOWN else np.nan
 
 
 class Decomposition(Model):

@@ -11,6 +11,7 @@ from demandsheet.data.demand import Floats, Ints, Mask
 from demandsheet.models.arima.model import forecast_arima, has_season
 from demandsheet.models.contract import Histories, Model, Prediction, Schedule
 from demandsheet.models.decomposition import Decomposition, measure_seasons
+from demandsheet.models.runaway import runs_away
 from demandsheet.models.smoothing import FORM_NAMES, HoltWinters
 
 ORIGINS = {"day": 56, "week": 39, "month": 24, "quarter": 12}  # the most that the regression learns from
@@ -85,8 +86,8 @@ def regress(moments: Moments) -> Floats:
 
 
 def _combined(members: Floats, regression: Floats) -> Floats:
-    """item × row × member forecasts, by one regression per item."""
-    return np.einsum("irj,ij->ir", np.nan_to_num(members), regression[:, :-1]) + regression[:, -1:]
+    """… × row × member forecasts, by one regression for each set of rows."""
+    return np.einsum("...rj,...j->...r", np.nan_to_num(members), regression[..., :-1]) + regression[..., -1:]
 
 
 def choose_components(rows: Floats, used: Mask) -> Ints:
@@ -102,8 +103,17 @@ def choose_components(rows: Floats, used: Mask) -> Ints:
 
 
 def _member_forecasts(histories: Histories, schedule: Schedule) -> Floats:
-    """item × origin × step × member."""
-    return np.maximum(np.stack([member.predict(histories, schedule).mean for member in MEMBERS.values()], -1), 0)
+    """item × origin × step × member. NaN from an origin where the member cannot forecast, or runs away."""
+    forecasts = [np.maximum(member.predict(histories, schedule).mean, 0) for member in MEMBERS.values()]
+    for forecast in forecasts:
+        forecast[runs_away(forecast, histories.values, schedule.origins)] = np.nan
+    return np.stack(forecasts, axis=-1)
+
+
+def _equal_weights(available: Mask) -> Floats:
+    """A regression that averages the `available` members, along the last axis; NaN where there are none."""
+    count = available.sum(axis=-1, keepdims=True)
+    return np.concatenate([available, np.zeros_like(count)], axis=-1) / np.where(count > 0, count, np.nan)
 
 
 def _track_record(histories: Histories, window: int) -> Floats:
@@ -122,25 +132,24 @@ class Pls(Model):
         mean = np.empty(members.shape[:-1])
         for window in np.unique(schedule.fits):
             own = schedule.fits == window
-            available = np.isfinite(members[:, own].sum(axis=(1, 2)))
             rows = _track_record(histories, window)
             used = np.isfinite(rows.sum(axis=2))
             moments, components = Moments.of(rows, used), choose_components(rows, used)
-            regression = regress(moments)[np.arange(len(rows)), components - 1]
+            learned = regress(moments)[np.arange(len(rows)), components - 1, None]
 
-            regressed = available.all(axis=1) & (moments.count >= FEWEST_ORIGINS * STEPS)
-            equal = np.pad(available / np.maximum(available.sum(axis=1, keepdims=True), 1), ((0, 0), (0, 1)))
-            regression = np.where(regressed[:, None], regression, equal)
-            combined = _combined(members[:, own].reshape(len(rows), -1, len(MEMBERS)), regression)
-            combined[~available.any(axis=1)] = np.nan
-            mean[:, own] = combined.reshape(len(rows), -1, schedule.horizon)
+            # Members that hardly varied in the record get vast coefficients, which run away once the members move.
+            wild = runs_away(_combined(members[:, own], learned), histories.values, schedule.origins[own])
+            available = np.isfinite(members[:, own]).all(axis=2)
+            regressed = available.all(axis=2) & (moments.count >= FEWEST_ORIGINS * STEPS)[:, None] & ~wild
+            regressions = np.where(regressed[..., None], learned, _equal_weights(available))
+            mean[:, own] = _combined(members[:, own], regressions)
 
         forms = measure_seasons(histories.values, schedule.origins[-1], histories.calendar.season).forms
         details: dict[str, NDArray[Any]] = {
             "Season form": FORM_NAMES[forms],
-            "PLS components": np.where(regressed, components, 0),
-            **{f"{name} coefficient": regression[:, column] for column, name in enumerate(MEMBERS)},
-            "PLS intercept": regression[:, -1],
+            "PLS components": np.where(regressed[:, -1], components, 0),
+            **{f"{name} coefficient": regressions[:, -1, column] for column, name in enumerate(MEMBERS)},
+            "PLS intercept": regressions[:, -1, -1],
             **_member_details(rows, used, moments),
         }
         return Prediction(mean, details)

@@ -39,11 +39,11 @@ class Comparison:
 
     @property
     def models(self) -> Texts:
-        return self._picked(0)
+        return self._names[self.choice.candidate, 0]
 
     @property
     def treatments(self) -> Texts:
-        return self._picked(1)
+        return self._names[self.choice.candidate, 1]
 
     @property
     def reasons(self) -> Texts:
@@ -62,7 +62,7 @@ class Comparison:
         picked = np.where(self.choice.candidate < 0, count, self.choice.candidate)
         row, position = np.nonzero(np.column_stack([np.ones((len(demand), count), dtype=bool), picked == count]))
         chosen = position == picked[row]
-        names = np.array([*study.candidates, FALLBACK], dtype=object)[position]
+        names = self._names[position]
 
         def by_candidate(figures: np.ndarray, of_fallback: object = np.nan) -> np.ndarray:
             return np.column_stack([figures, np.full(len(demand), of_fallback)])[row, position]
@@ -89,21 +89,23 @@ class Comparison:
             }
         )
 
-    def _picked(self, field: int) -> Texts:
-        return np.array([*self.study.candidates, FALLBACK], dtype=object)[self.choice.candidate, field]
+    @property
+    def _names(self) -> Texts:
+        """candidate × (model, treatment). The fallback is last, where a choice of -1 finds it."""
+        return np.array([*self.study.candidates, FALLBACK], dtype=object)
 
     def _why_out(self) -> Texts:
         study = self.study
         unscored = np.isnan(study.actuals[:, study.split.validation]).all(axis=1, keepdims=True)
-        notes = [
-            "",
-            "Out: too little history in the training part",
-            "Out: no demand is known in the validation part",
-            "Out: it forecast nothing, and the item sold",
-            "Out: its validation WD is beyond 100%",
-        ]
-        cases = np.broadcast_arrays(study.scores.standing, ~study.complete, unscored, np.isnan(study.scores.wd))
-        return np.array(notes, dtype=object)[np.select(cases, range(4), 4)]
+        notes = {
+            "": study.scores.standing,
+            "Out: too little history in the training part, or a forecast far above any past sale": ~study.complete,
+            "Out: no demand is known in the validation part": unscored,
+            "Out: it forecast nothing, and the item sold": np.isnan(study.scores.wd),
+            "Out: its validation WD is beyond 100%": ~study.scores.standing,
+        }
+        first_that_holds = np.argmax(np.broadcast_arrays(*notes.values()), axis=0)
+        return np.array(list(notes), dtype=object)[first_that_holds]
 
 
 def slow_movers(demand: Demand) -> Mask:
@@ -148,9 +150,13 @@ def _parts(split: Split) -> list[tuple[str, slice]]:
     return list(split._asdict().items())
 
 
+def _distinct(names: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(name.strip().lower() for name in names))
+
+
 def _model_names(asked: Sequence[str], findings: Findings) -> list[str]:
     """A model asked for by name must be installed. Of the usual ones, those that are not are left out."""
-    names = list(dict.fromkeys(name.strip().lower() for name in asked))
+    names = _distinct(asked)
     for name in names:
         check_model(name)
         if name in PICKERS:
@@ -169,7 +175,7 @@ def _model_names(asked: Sequence[str], findings: Findings) -> list[str]:
 
 def _treatment_names(asked: Sequence[str]) -> list[str]:
     known = Settings.declared()["missing"].choices
-    names = list(dict.fromkeys(name.strip().lower() for name in asked))
+    names = _distinct(asked)
     for name in names:
         if name not in known:
             raise InputError(f"There is no treatment {name!r}. Choose from {', '.join(known)}.")

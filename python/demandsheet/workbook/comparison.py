@@ -9,6 +9,7 @@ from xlsxwriter.utility import xl_range_abs, xl_rowcol_to_cell
 
 from demandsheet.data.demand import Floats
 from demandsheet.data.findings import Findings
+from demandsheet.data.wording import label
 from demandsheet.planning.compare import Comparison
 from demandsheet.workbook import style
 from demandsheet.workbook.refresh import checks_table
@@ -42,7 +43,7 @@ def write_comparison(comparison: Comparison, findings: Findings, path: Path) -> 
 
 def _picks(comparison: Comparison) -> pd.DataFrame:
     chosen, demand = comparison.table[comparison.table["chosen"]].reset_index(drop=True), comparison.demand
-    names = demand.items + ", " + demand.branches if demand.has_branches else demand.items
+    names = map(label, demand.items, demand.branches)
     return pd.DataFrame(
         {
             "Item": chosen["item"],

@@ -1,0 +1,29 @@
+"""A fit that runs away has failed, whichever model made it."""
+
+import numpy as np
+
+from demandsheet.data.settings import Settings
+from demandsheet.evaluation.backtest import predict
+from demandsheet.evaluation.forecaster import SUBSTITUTE, forecast_demand
+from demandsheet.models.contract import Model, Prediction, Schedule
+from tests.panels import demand_of
+
+
+class Hundreds(Model):
+    def predict(self, histories, schedule):
+        return Prediction(np.full((len(histories), len(schedule.origins), schedule.horizon), 100.0))
+
+
+def test_each_origin_is_judged_by_the_sales_before_it():
+    demand = demand_of([*np.full(20, 10), 90])
+    forecasts = predict(Hundreds(), demand, "auto", Schedule.at(20, 21, horizon=2)).mean[0]
+    np.testing.assert_array_equal(forecasts, [[np.nan, np.nan], [100, 100]])
+
+
+def test_the_substitute_is_used_and_named_but_steep_growth_stands():
+    freak_order, growing = [*np.ones(39), 1000], 10 * np.arange(1, 41)
+    forecast = forecast_demand(demand_of([freak_order, growing]), Settings(model="holt_winters", horizon=120))
+    assert forecast.report["Model"].tolist() == [SUBSTITUTE, "holt_winters"]
+    assert forecast.report["Remark"].tolist() == ["Far above any past sale under holt_winters", ""]
+    assert forecast.mean[0].max() < 1000
+    assert forecast.mean[1, -1] > 3 * 400
