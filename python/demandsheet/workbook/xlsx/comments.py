@@ -47,7 +47,8 @@ def _moved_box(box: str, moves: Mapping[Cell, Move]) -> str:
     to = moves[cell].to
     place |= {"Row": str(to.row), "Column": str(to.column)}
     if "Anchor" in place:  # two corners, each a column, an offset, a row and an offset
-        steps = (to.column - cell.column, 0, to.row - cell.row, 0) * 2
-        numbers = zip(map(int, place["Anchor"].split(",")), steps, strict=True)
-        place["Anchor"] = ", ".join(str(max(number + step, 0)) for number, step in numbers)
+        anchor = [int(number) for number in place["Anchor"].split(",")]
+        across, down = max(to.column - cell.column, -anchor[0]), max(to.row - cell.row, -anchor[2])  # not off the sheet
+        steps = (across, 0, down, 0) * 2
+        place["Anchor"] = ", ".join(str(number + step) for number, step in zip(anchor, steps, strict=True))
     return _PLACE.sub(lambda found: found[1] + place[found[2]], box)
