@@ -39,6 +39,10 @@ def turned(rows):
         (long_rows({"A": A, "B": B}), [A, B], False, True, True),
         ([["00123", *A], [4711, *B]], [A, B], False, True, False),
         (turned([["4711", *A]]), [A], True, True, False),
+        ([[*A, None, None]], [A], False, False, False),
+        (turned([[*A, None, None]]), [A], True, False, False),
+        (turned([[1, 2, 3, 4], A]), [A], True, False, False),
+        (turned([["Nut"] * 4, [45292, 45323, 45352, 45383], A]), [A], False, True, True),
         ([["MAR-01", *A], ["MAR-02", *B]], [A, B], False, True, False),
     ],
 )

@@ -8,8 +8,8 @@ import numpy as np
 from demandsheet.data import headings
 from demandsheet.data.amounts import numeric_cells, refuse_unreadable, word_cells
 from demandsheet.data.calendar import Calendar
-from demandsheet.data.dates import Dates, date_cells, is_regular, own_period, read_dates
-from demandsheet.data.demand import Ints, Mask
+from demandsheet.data.dates import Dates, date_cells, is_regular, own_period, read_dates, refuse_fiscal_order
+from demandsheet.data.demand import Ints, Mask, Texts
 from demandsheet.data.errors import InputError
 from demandsheet.data.grid import Grid, cell_text
 from demandsheet.data.headed import HEAD_ROWS, Headed
@@ -17,8 +17,10 @@ from demandsheet.data.labels import QUARTER, WEEK, WEEKDAY, folded, month_number
 from demandsheet.data.settings import Settings
 
 YEAR = re.compile(r"(19|20)\d\d")
-SUMMED = re.compile(r"(?i)total|sum|ytd|fy|gesamt|q[1-4]|h[12]|^\d{4}$")
-COUNTED = re.compile(r"(?i)latest|current|(?:last|period|month|week|[pmwt])?\s*(-?)\s*(\d{1,3})")
+SUMMED = re.compile(r"(?i)total|sum|average|avg|ytd|fy|gesamt|q[1-4]|h[12]|^\d{4}$")
+COUNTED = re.compile(r"(?i)latest|current|(?:last|period|month|week|[dpmwt]_?)?\s*(-?)\s*(\d{1,3})")
+FEWEST_PERIODS = 3  # that make a row of headings look like a calendar
+SAMPLE_COLUMNS = 200
 
 
 @dataclass(frozen=True)
@@ -30,26 +32,47 @@ class Across:
 
 def find_across(grid: Grid, settings: Settings, before: int, loosely: bool = False) -> Across | None:
     """Looks above row `before`. `loosely` also takes headings that could be something else."""
+    fewest = 1 if loosely else FEWEST_PERIODS
     for row in range(min(before, grid.height - 1, HEAD_ROWS)):
         labels, top = _with_years(grid, row)
         columns = np.flatnonzero(date_cells(labels)[0])
-        if len(columns) < (1 if loosely else 3) or not _numbers_below(grid, row, columns):
+        if len(columns) < fewest or not _numbers_below(grid, row, columns):
             if across := _by_year_column(grid, row, settings):
                 return across
             continue
+        if top < row and len(_parts_of_year(grid.take([row + 1]).texts()[0])) > len(columns):
+            continue  # a pivot table's quarters, with their months in the next row
         worded = word_cells(labels.take(columns=columns))[0]
         if not worded.all() and not are_periods(labels, columns, settings, loosely):
             columns = columns[worded]  # the numbers among them only look like dates
-        if len(columns) < max(len(worded) / 2, 1 if loosely else 3):
+        if len(columns) < max(len(worded) / 2, fewest):
             continue
         if loosely and 2 * labels.filled.sum() < grid.take(slice(row, row + 5)).filled.sum(axis=1).max():
-            continue
-        columns = _of_one_kind(labels, columns)
+            continue  # a title that holds a date
+        unsold = _unsold_columns(grid, top, row, columns)
+        columns = _of_one_kind(labels, columns[~unsold[columns]])
         table = _table(grid, top, row, columns)
         dates = read_dates(labels.take(columns=columns), settings)
-        _check_headings(table, labels, columns, dates)
+        _check_headings(table, labels, columns, dates, unsold)
         return Across(table, columns.tolist(), dates)
     return None
+
+
+def _unsold_columns(grid: Grid, top: int, row: int, columns: Ints) -> Mask:
+    """Those that a row next to the periods marks as forecast, budget or money. A mark holds up to the next one."""
+    for beside in (row + 1, *range(row - 1, max(top - 2, -1), -1)):
+        texts = grid.take([beside]).texts()[0]
+        texts[: columns[0]] = ""
+        latest = np.maximum.accumulate(np.where(texts != "", np.arange(grid.width), 0))
+        measures = np.array([headings.measure(text) for text in texts])[latest]
+        only_plans_marked = not texts[columns[0]] and any(text in headings.PLANNED for text in texts[columns])
+        if only_plans_marked or (measures[columns] == "sold").any():
+            return measures == "unsold"
+    return np.zeros(grid.width, bool)
+
+
+def _parts_of_year(texts: Texts) -> list[int]:
+    return [at for at, text in enumerate(texts) if _is_part_of_year(text)]
 
 
 def _is_part_of_year(text: str) -> bool:
@@ -68,10 +91,10 @@ def _with_years(grid: Grid, row: int) -> tuple[Grid, int]:
         if not (years := [at for at, text in enumerate(above) if YEAR.fullmatch(text)]):
             continue
         texts = labels.texts()[0]
-        parts = [at for at, text in enumerate(texts) if _is_part_of_year(text)]
-        if len(parts) < 3:
+        parts = _parts_of_year(texts)
+        if len(parts) < FEWEST_PERIODS:
             parts = [at for at, text in enumerate(texts) if at >= years[0] and re.fullmatch(r"\d\d?", text)]
-            if len(parts) < 3 or max(map(int, texts[parts])) not in (12, 52, 53):
+            if len(parts) < FEWEST_PERIODS or max(map(int, texts[parts])) not in (12, 52, 53):
                 continue
         over = np.array(years)[np.maximum(np.searchsorted(years, parts, "right") - 1, 0)]
         cells = labels.rows()[0]
@@ -83,7 +106,9 @@ def _with_years(grid: Grid, row: int) -> tuple[Grid, int]:
 
 def _numbers_below(grid: Grid, row: int, columns: Ints) -> bool:
     below = grid.take(slice(row + 1, None), columns)
-    below = below.take(np.flatnonzero(below.filled.any(axis=1))[:HEAD_ROWS], slice(None, None, len(columns) // 200 + 1))
+    below = below.take(
+        np.flatnonzero(below.filled.any(axis=1))[:HEAD_ROWS], slice(None, None, len(columns) // SAMPLE_COLUMNS + 1)
+    )
     return bool(numeric_cells(below).sum() >= max(1, word_cells(below).sum()))
 
 
@@ -94,7 +119,7 @@ def are_periods(labels: Grid, columns: Ints, settings: Settings, loosely: bool =
     except InputError:
         return len(columns) >= 12 and all(len(text) == 6 for text in labels.texts()[0, columns])
     days = np.unique(dates.days)
-    if len(days) < 3:
+    if len(days) < FEWEST_PERIODS:
         return loosely and dates.period is not None
     return is_regular(days) and (loosely or own_period(days) is not None)
 
@@ -123,7 +148,9 @@ def _is_remark(cells: Grid, columns: Ints) -> bool:
     words = {folded(text) for text in cells.texts()[0, columns]} - {""}
     if not words:
         return not cells.filled[0, 0] and columns[0] > 0
-    named = len(words) == 1 and any(word in headings.QUANTITY or word in headings.SALES for word in words)
+    named = len(words) == 1 and any(
+        word in headings.QUANTITY or word in headings.SALES or headings.measure(word) == "sold" for word in words
+    )
     return named or all(WEEKDAY.fullmatch(word) for word in words)
 
 
@@ -131,11 +158,11 @@ def _shape(heading: str) -> str:
     return re.sub(r"[^\W\d]", "a", re.sub(r"\d", "9", heading))
 
 
-def _check_headings(table: Headed, labels: Grid, columns: Ints, dates: Dates) -> None:
+def _check_headings(table: Headed, labels: Grid, columns: Ints, dates: Dates, unsold: Mask) -> None:
     """A column of figures among the periods is a total, or else a period that would be lost."""
     between = np.zeros((1, labels.width), bool)
     between[0, max(columns[0] - 1, 0) : columns[-1] + 2] = True
-    between[0, columns] = False
+    between[0, columns] = between[0, unsold] = False
     for at in np.flatnonzero(between).tolist():
         name = table.headings[at]
         misspelt = columns[0] < at < columns[-1] or _shape(name) == _shape(table.headings[columns[0]])
@@ -147,6 +174,7 @@ def _check_headings(table: Headed, labels: Grid, columns: Ints, dates: Dates) ->
             "heading, or remove the column if it does not hold units sold.",
             place,
         )
+    refuse_fiscal_order(dates.days[0], labels.place(0, columns[0]))
     _, first = np.unique(dates.days[0], return_index=True)
     if len(first) < len(columns):
         again = columns[np.setdiff1d(np.arange(len(columns)), first)[0]]
@@ -160,8 +188,8 @@ def _check_headings(table: Headed, labels: Grid, columns: Ints, dates: Dates) ->
 def _by_year_column(grid: Grid, row: int, settings: Settings) -> Across | None:
     """Item, Year, Jan, Feb and so on."""
     texts = grid.take([row]).texts()[0]
-    year = next((at for at, text in enumerate(texts) if text in headings.YEAR), None)
-    if year is None or len(columns := [at for at, text in enumerate(texts) if _is_part_of_year(text)]) < 3:
+    year = next((at for at, text in enumerate(texts) if text in headings.YEAR or text in headings.FISCAL_YEAR), None)
+    if year is None or len(columns := _parts_of_year(texts)) < FEWEST_PERIODS:
         return None
     table = Headed.at(grid, row)
     years = table.body.unmerged([year]).column(year)
@@ -171,14 +199,17 @@ def _by_year_column(grid: Grid, row: int, settings: Settings) -> Across | None:
     totals = np.array([bool(headings.MAYBE_TOTAL.fullmatch(cell_text(value))) for value in values])
     refuse_unreadable(years, figures & years.filled & ~(usable | totals)[index], "a year")
     kept = _of_one_kind(grid.take([row]).holding([[f"2025 {text}" for text in texts]]), np.array(columns))
+    mark = "FY" if texts[year] in headings.FISCAL_YEAR and not texts[kept[0]].isalpha() else ""
     labels = Grid.from_rows(
-        [f"{cell_text(value)} {part}" for part in texts[kept]] if is_year else []
+        [f"{mark}{cell_text(value)} {part}" for part in texts[kept]] if is_year else []
         for value, is_year in zip(values, usable, strict=True)
     )
     if not labels.width:
         return None
     cells = replace(table.body.take(columns=kept), codes=labels.codes[index[:, 0]], values=labels.values)
-    return Across(table, kept.tolist(), read_dates(cells, settings))
+    dates = read_dates(cells, settings)
+    refuse_fiscal_order(dates.days[usable[index[:, 0]].argmax()], table.place(kept[0]))
+    return Across(table, kept.tolist(), dates)
 
 
 def counted_back(count: int, settings: Settings) -> Calendar:
@@ -195,9 +226,13 @@ def find_undated(grid: Grid, settings: Settings) -> Across | None:
         counted = {at: match for at, text in enumerate(texts) if (match := COUNTED.fullmatch(text))}
         steps = np.diff([int(match[1] + match[2]) if match[2] else 0 for match in counted.values()])
         months = {at: month for at, text in enumerate(texts) if (month := month_number(folded(text).strip(".")))}
-        if len(counted) >= 3 and abs(steps[0]) == 1 and (steps == steps[0]).all():
+        # Under other headings, 10, 11, 12 are an item's sales.
+        heads = row == 0 or any(text in headings.ITEM for text in texts) or "1" in texts[list(counted)]
+        if not heads and all(map(str.isdecimal, texts[list(counted)])):
+            counted = {}
+        if len(counted) >= FEWEST_PERIODS and abs(steps[0]) == 1 and (steps == steps[0]).all():
             columns, forwards = list(counted), steps[0] > 0
-        elif len(months) >= 3 and (np.diff(list(months.values())) % 12 == 1).all():
+        elif len(months) >= FEWEST_PERIODS and (np.diff(list(months.values())) % 12 == 1).all():
             columns, forwards = list(months), True
         else:
             continue

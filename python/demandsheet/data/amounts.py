@@ -18,6 +18,7 @@ from demandsheet.data.grid import CellError, Grid
 from demandsheet.data.settings import Settings
 
 LARGEST = 1e15  # past it a spreadsheet drops digits
+MANY_TEXTS = 100  # from so many it pays to convert them with Arrow
 UNKNOWN = re.compile(r"#[\w/]+[!?]?|#+|n\.?/?a\.?|nan|null|none|\\n|<na>|\?+|\.", re.IGNORECASE)
 DASHES = str.maketrans(dict.fromkeys("\u2212\u2013\u2014", "-"))
 CURRENCY = re.compile(r"(?:[A-Z]{1,2})?\$|[€£¥₹]|\b(?:EUR|USD|GBP|CHF|kr\.?|zł)(?![a-z])")
@@ -75,7 +76,7 @@ def readings(values: Texts) -> Readings:
     numeric = np.fromiter(map(numeric_kinds.__contains__, kinds), bool, len(values))
     both[numeric] = values[numeric].astype(float)[:, None]
     written = np.flatnonzero(np.fromiter(map({str, np.str_}.__contains__, kinds), bool, len(values)))
-    if len(written) > 100:  # the usual spelling, all at once
+    if len(written) > MANY_TEXTS:  # the usual spelling, all at once
         texts = pa.array(values[written], pa.string())
         plain = pc.and_not(pc.match_substring_regex(texts, PLAIN), pc.match_substring_regex(texts, GROUPED_BY_POINT))
         texts, done = texts.filter(plain), np.asarray(plain)

@@ -10,6 +10,7 @@ from demandsheet.data.demand import Floats, Ints, Texts, code_key
 from demandsheet.data.findings import Findings, some
 from demandsheet.data.grid import Grid, first_rows, joined_codes
 from demandsheet.data.headed import Headed
+from demandsheet.data.headings import TOTAL
 from demandsheet.data.roles import Roles
 
 ROUNDED = re.compile(r"\d[.,]\d+E\+\d+")
@@ -58,7 +59,8 @@ def read_codes(table: Headed, roles: Roles, units: Floats, findings: Findings) -
         spelled = np.broadcast_to(numbers[:, None], units.shape)
         weights = np.bincount(numbers, sold.sum(axis=1)).astype(float)
     else:
-        names = ["Sales"] if not roles.dates else [table.headings[at] or "Sales" for at in roles.quantities]
+        names = [table.headings[at] for at in roles.quantities] if roles.dates else [""]
+        names = ["Sales" if not name or TOTAL.fullmatch(name) else name for name in names]
         spellings, spelled = np.array(names, object), np.broadcast_to(np.arange(len(names)), units.shape)
         weights = np.zeros(len(names))
     item_of, items = _merged(spellings, weights, "item", findings)

@@ -1,6 +1,7 @@
 """Cells as dates. How they are written is settled once for all the cells given."""
 
 import datetime
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from demandsheet.data.demand import Mask, Texts
-from demandsheet.data.errors import InputError
+from demandsheet.data.errors import InputError, Place
 from demandsheet.data.grid import Distinct, Grid, cell_text
 from demandsheet.data.labels import ORDERS, TIME, Label, read_label
 from demandsheet.data.settings import Settings
@@ -19,6 +20,12 @@ Days = NDArray[np.datetime64]
 
 ORDER_NAMES = {"dmy": "day/month/year", "mdy": "month/day/year", "ymd": "year/month/day"}
 UNIX_ORDINAL = datetime.date(1970, 1, 1).toordinal()
+MANY_STAMPS = 2_000  # from so many distinct cells it pays to strip their times all at once
+MONTHLY_DRIFT = 4  # days by which a monthly date moves to avoid weekends and holidays
+DAYS_APART = {None: 1.5, "week": 7, "month": 30.4, "quarter": 91.3}  # daily data may lack its weekends
+REGULAR_SHARE = 0.8  # of a calendar's periods
+LATE_WEEK = 40  # a number that no mistyped month reaches
+EVENING_IN_UTC = re.compile(r".*[T ](1\d|2[0-3]):[03]0:00(\.0+)? ?(Z|UTC|\+00:?00)")
 
 
 @dataclass(frozen=True)
@@ -50,14 +57,25 @@ def _about_monthly(days: Days) -> bool:
     """Always the 15th, say, or the last working day."""
     months = days.astype("M8[M]")
     since_start, to_end = (days - months).astype(np.int64), (months + 1 - days).astype(np.int64)
-    return bool(min(np.ptp(since_start), np.ptp(to_end)) <= 4)
+    return bool(min(np.ptp(since_start), np.ptp(to_end)) <= MONTHLY_DRIFT)
 
 
 def is_regular(days: Days) -> bool:
     """Whether these days fill most of a calendar of days, weeks, months or quarters."""
     days = np.unique(days)
-    step = {None: 1.5, "week": 7, "month": 30.4, "quarter": 91.3}[own_period(days)]
-    return len(days) >= 3 and bool(np.ptp(days).astype(np.int64) / step * 0.8 <= len(days) - 1)
+    steps = np.ptp(days).astype(np.int64) / DAYS_APART[own_period(days)]
+    return len(days) >= 3 and bool(len(days) - 1 >= REGULAR_SHARE * steps)
+
+
+def refuse_fiscal_order(days: Days, place: Place) -> None:
+    """April to March under one year's number: the year changes, but not between December and January."""
+    steps = np.diff(days[~np.isnat(days)].astype("M8[M]")).astype(np.int64)
+    if set(steps.tolist()) - {13} == {1, -11}:
+        raise InputError(
+            "The months run on from December to January within one year, so that is a fiscal year or a mistyped one. "
+            "Give each month its calendar year, as 2025-01.",
+            place,
+        )
 
 
 def _as_days(dates: list[datetime.date]) -> Days:
@@ -67,7 +85,7 @@ def _as_days(dates: list[datetime.date]) -> Days:
 def _without_times(cells: Grid) -> Distinct:
     """Time stamps are many, their days few."""
     values, index = cells.distinct()
-    if len(values) < 2_000:
+    if len(values) < MANY_STAMPS:
         return Distinct(values, index)
     plain: Texts = values.copy()
     written = np.array([isinstance(value, str) for value in values])
@@ -145,26 +163,57 @@ class _Column:
         weeks = [label.days["week"].isocalendar() for label in labels.values() if "week" in label.days]
         last, years = max(week.week for week in weeks), {week.year for week in weeks}
         asked = self.settings.period == "week"
-        could_be_weeks = last >= 40 or (len(years) == 1 and (last > 13 or asked))
+        could_be_weeks = last >= LATE_WEEK or (len(years) == 1 and (last > 13 or asked))
         if could_be_weeks and (len(beyond) > 2 or len(labels) < 12 or asked):
             return "week"
         if beyond:
             raise self.fault(beyond[0], "is not a month like the other labels. Correct it, or write weeks as 2025-W13.")
         return "month"
 
+    def refuse_misspelt(self) -> None:
+        for at, label in self.of_kind("week").items():
+            if not label.days:
+                raise self.fault(
+                    at, "names a week 53, but that year has 52 weeks in the ISO calendar. Give each week's first day."
+                )
+        # Jan-05 to Jan-31 are days of one month, though each could be a January from 2005 to 2031.
+        years = {at: label.days["only"].year for at, label in self.of_kind("month").items()}
+        if len(set(years.values())) >= 8 and min(years.values()) <= 2007 and 2028 <= max(years.values()) <= 2031:
+            raise self.fault(max(years, key=years.__getitem__), "looks like a day without its year. Add the years.")
+        days = {at: label.days["only"] for at, label in self.of_kind("day").items()}
+        if _are_months_taken_for_days(set(days.values())):
+            at, day = next(iter(days.items()))
+            raise self.fault(
+                at,
+                f"was probably {day:%b-%d}, a month that a spreadsheet took for a day of this year, as it did the "
+                "others. Use the original export, or write the months as 2025-01.",
+            )
+
+    def fiscal_shift(self, at: int) -> int:
+        """Months from January to the start of the fiscal year, which is named after the year in which it ends."""
+        if self.settings.fiscal_start is None:
+            raise self.fault(at, "is a fiscal period. Say in which month the fiscal year starts, as --fiscal-start 4.")
+        return -((13 - self.settings.fiscal_start) % 12)
+
+
+def _are_months_taken_for_days(days: set[datetime.date]) -> bool:
+    """Typed into a spreadsheet, Jan-24 becomes 24 January. Read back as months, such days run without a break."""
+    if len({day.year for day in days}) != 1 or len(days) <= 12 or min(day.day for day in days) <= 12:
+        return False
+    months = [12 * day.day + day.month for day in days]
+    return max(months) - min(months) + 1 == len(months)
+
+
+def _are_local_midnights(values: Texts, days: Days) -> bool:
+    """East of Greenwich, a month starts on the evening before in UTC."""
+    month_ends = (days + 1 == (days + 1).astype("M8[M]")).all()
+    return len(days) > 0 and bool(month_ends) and all(EVENING_IN_UTC.fullmatch(str(value)) for value in values)
+
 
 def read_dates(cells: Grid, settings: Settings, peers: Grid | None = None) -> Dates:
     """`peers` are all the dates of the same table, which help to settle the order of day and month."""
     column = _Column(cells, settings)
-    for at, label in column.of_kind("week").items():
-        if not label.days:
-            raise column.fault(
-                at,
-                "names a week 53, but that year has 52 weeks in the ISO calendar. Give each week's first day instead.",
-            )
-    years = {at: label.days["only"].year for at, label in column.of_kind("month").items()}
-    if len(set(years.values())) >= 8 and min(years.values()) <= 2007 and 2028 <= max(years.values()) <= 2031:
-        raise column.fault(max(years, key=years.__getitem__), "looks like a day without its year. Add the years.")
+    column.refuse_misspelt()
     chosen, assumed = {"serial": settings.date_system or cells.date_system}, ""
     if column.of_kind("serial"):
         assumed = f"day numbers in Excel's {chosen['serial']} date system (see --date-system)"
@@ -179,6 +228,11 @@ def read_dates(cells: Grid, settings: Settings, peers: Grid | None = None) -> Da
     known = {at: label for at, label in enumerate(column.labels) if label}
     days = np.full(len(column.values), "NaT", "M8[D]")
     days[list(known)] = _as_days([label.days[chosen.get(label.kind, "only")] for label in known.values()])
+    if fiscal := [at for at, label in known.items() if label.fiscal]:
+        days[fiscal] = days[fiscal].astype("M8[M]") + column.fiscal_shift(fiscal[0])
+        assumed = "periods of a fiscal year that is named after the year in which it ends"
+    if _are_local_midnights(column.values[list(known)], days[list(known)]):
+        days, assumed = days + 1, "the local midnights at which months start, written in UTC"
     kinds = {chosen["numbered"] if label.kind == "numbered" else label.kind for label in known.values()}
     period = kinds.pop() if len(kinds) == 1 and kinds <= {"week", "month", "quarter"} else None
     unreadable = np.isnat(days)

@@ -27,6 +27,7 @@ CARRIED = (
     "Pack size",
 )
 COLUMNS = tuple(column for column in ITEMS.columns if column.heading in CARRIED)
+REGULAR_PRICE = 0.9  # the quantile of an item's prices
 YES = {"true", "yes", "y", "x", "ja", "oui", "si", "wahr"}
 NO = {"false", "no", "n", "nein", "non", "none", "falsch", "-"}
 
@@ -154,9 +155,13 @@ def read_flags(records: Records, timeline: Timeline, settings: Settings, finding
 
 
 def _discounts(records: Records, settings: Settings) -> Floats:
-    """Off the item's regular price, taken as the 90th percentile of its prices."""
+    """Off the item's regular price."""
     if (column := detail_columns(records).get("Price")) is None:
         return np.full(records.table.body.height, np.nan)
     prices = pd.Series(_numbers(records, column, settings))
     prices = prices.where(prices > 0)
-    return (1 - prices / prices.groupby(records.codes.rows[:, 0]).transform("quantile", 0.9)).clip(lower=0).to_numpy()
+    return (
+        (1 - prices / prices.groupby(records.codes.rows[:, 0]).transform("quantile", REGULAR_PRICE))
+        .clip(lower=0)
+        .to_numpy()
+    )

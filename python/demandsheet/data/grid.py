@@ -108,12 +108,13 @@ class Grid:
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, source: str = "", sheet: str = "") -> "Grid":
         """The frame under a row of headings. An index that is more than a row count comes first."""
+        if isinstance(frame.columns, pd.MultiIndex):
+            frame = frame.set_axis(_flattened(frame.columns), axis=1)
         if any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index):
             names = [name or "" for name in frame.index.names]
             frame = frame.reset_index(names=names, allow_duplicates=True)
         codes = np.zeros((len(frame) + 1, frame.shape[1]), np.int32, order="F")
-        headings = [name if not isinstance(name, tuple) else _last_named(name) for name in frame.columns]
-        codes[0], values = _encoded(np.fromiter(headings, object, len(headings)))
+        codes[0], values = _encoded(np.fromiter(frame.columns, object, frame.shape[1]))
         parts, count = [values], len(values)
         for position, (_, column) in enumerate(frame.items()):
             found, values = _encoded(column)
@@ -253,8 +254,15 @@ def first_rows(numbers: Ints) -> Ints:
     return np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))
 
 
-def _last_named(levels: tuple[Any, ...]) -> Any:
-    return next((level for level in reversed(levels) if level != ""), None)
+def _flattened(columns: pd.MultiIndex) -> list[str]:
+    """One heading for each column, from the levels in which the columns differ."""
+    levels = [[cell_text(name) for name in columns.get_level_values(level)] for level in range(columns.nlevels)]
+    full = np.all(np.array(levels) != "", axis=0)  # the others were an index: ("item", "")
+    same = [len(set(np.array(names)[full])) == 1 for names in levels[:-1]] + [False]
+    return [
+        " ".join(name for name, shared in zip(names, same, strict=True) if name and not (shared and whole))
+        for names, whole in zip(zip(*levels, strict=True), full, strict=True)
+    ]
 
 
 def _encoded(cells: Any) -> tuple[NDArray[np.int32], Texts]:

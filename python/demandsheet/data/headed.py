@@ -14,6 +14,7 @@ from demandsheet.data.headings import Names, plain
 
 HEAD_ROWS = 40  # how far down the headings are looked for
 SAMPLE_ROWS = 60
+FULL_ROW = 0.7  # of the columns: a row of headings fills at least so many, and a title fewer
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,10 @@ class Headed:
         cells = self.sample.column(column)
         cells = cells if cells.filled.any() else self.body.column(column)
         return bool(numeric_cells(cells).sum() > word_cells(cells).sum())
+
+    def distinct_rows(self, *columns: int) -> int:
+        """How many different values these columns hold together."""
+        return int(self.body.take(columns=list(columns)).combinations().max(initial=-1)) + 1
 
     def named(self, names: Names, without: Sequence[int] = ()) -> list[int]:
         return names.best(["" if at in without else name for at, name in enumerate(self.plain)])
@@ -103,4 +108,4 @@ def headed(grid: Grid) -> Headed:
     if not grid.height:
         raise InputError("There is nothing in it. Give a table with a row of headings.", grid.place())
     counts = grid.take(slice(HEAD_ROWS)).filled.sum(axis=1)
-    return Headed.at(grid, int(np.argmax(counts >= 0.7 * counts.max())))
+    return Headed.at(grid, int(np.argmax(counts >= FULL_ROW * counts.max())))

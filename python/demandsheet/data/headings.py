@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Literal
 
 from demandsheet.data.labels import folded
 
@@ -45,10 +46,11 @@ def _each(things: str, endings: str) -> str:
 
 ITEM_CODE = Names(
     f"sku, {_each('item sku product article material part stock', 'code id number')}, unique id, artikelnummer, "
+    f"{_each('item product variant lineitem seller', 'sku')}, product variant sku, "
     "artikel nr, art nr, materialnummer, matnr, code article, codigo, codice, artikelcode; material"
 )
 ITEM = Names(
-    f"item; {ITEM_CODE.ranks}, product, article, part, artikel, articulo, articolo; "
+    f"item; {ITEM_CODE.ranks}, product, product service, article, part, artikel, articulo, articolo; "
     f"{_each('item product article part', 'name')}, row labels, series; model, code, ean, upc, gtin, asin"
 )
 # Looser words for an item, which count only where the contents do not show which columns tell the rows apart.
@@ -64,9 +66,13 @@ CATEGORY = Names(
 DATE = Names(
     "date; ds, datum, fecha, data, dato; order date, sales date, sale date, transaction date; "
     "invoice date, billing date, posting date; period, periode, year month, year week, week start, week starting, "
-    "week commencing, week ending, timestamp, datetime"
+    "week commencing, week ending, period start, timestamp, datetime"
 )
+# The day of an order, or only that on which an item or a report was set up.
+CREATED = Names("created at, created on, purchase date")
 YEAR = Names("year, yr, jahr, annee, ano, anno, jaar, rok, ar, calendar year, iso year, years")
+FISCAL_YEAR = Names("fiscal year, financial year, fy")
+FISCAL_PERIOD = Names("period, fiscal period, fiscal month, posting period, fiscal quarter")
 MONTH = Names("month, mth, monat, mois, mes, mese, maand, miesiac, manad, month name, month number, months")
 WEEK = Names("week, wk, kw, cw, woche, semaine, semana, settimana, week number, iso week, calendar week")
 QUARTER = Names("quarter, qtr, quartal, trimestre, kwartaal, quarters")
@@ -77,19 +83,37 @@ QUANTITY_WORDS = (
 )
 QUANTITY = Names(
     f"quantity; {QUANTITY_WORDS}, units sold, quantity sold, sales quantity, sales units, unit sales, sold, "
-    "pieces, pcs; order quantity, quantity ordered, ordered quantity; volume, count, usage, consumption, anzahl, stuck"
+    "items sold, net items sold, net quantity, pieces, pcs; order quantity, quantity ordered, ordered quantity; "
+    "usage, consumption, anzahl, stuck"
 )
-# These may be money, so a column of units comes first.
-SALES = Names("sales, y, actual, actuals, ventas, vendas, ventes, vendite, verkauf")
+# These may be money, cubic metres or a number of rows, so a column of units comes first.
+SALES = Names("volume, count; sales, y, actual, actuals, ventas, vendas, ventes, vendite, verkauf")
 MONEY = Names("revenue, turnover, amount, value, net value, sales value, profit, margin, cost, umsatz, betrag, preis")
 ORDER_NUMBER = Names(f"lines, invoice, order, {_each('invoice order transaction receipt document', 'id number')}")
 IN_STOCK = Names("in stock, is in stock, available, availability")
 OUT_OF_STOCK = Names("out of stock, stock out, oos")
 PROMOTION = Names("promotion, promo, on promotion, on promo, is promo, promo flag, promotion flag, deal, feature")
 
+# The last words of labels that say what a row or column of figures is: "Sum of Qty", "Statistical forecast".
+SOLD_WORDS = Names("actual, actuals, act, ist, history, sale, sales, shipments, units, quantity, demand, volume")
+UNSOLD_WORDS = Names(
+    "forecast, fcst, fc, budget, bud, plan, target, ytd, revenue, turnover, value, amount, price, margin, stock, "
+    "inventory, purchase"
+)
+
+
+PLANNED = Names("forecast, fcst, budget")
+
+
+def measure(label: str) -> Literal["sold", "unsold", ""]:
+    """Whether a label names units sold, other figures, or neither."""
+    last = "".join(words(label)[-1:])
+    return "sold" if last in SOLD_WORDS else "unsold" if last in UNSOLD_WORDS else ""
+
+
 TOTAL_WORDS = r"(grand |sub-? ?)?totals?|gesamt(ergebnis|summe)?|zwischensumme|(eind)?totaal|totale|total g[ée]n[ée]ral"
 SUM_WORDS = f"{TOTAL_WORDS}|average|sum|summe|somme|suma|ergebnis|(overall )?result|all"
 TOTAL = re.compile(rf"\W*({TOTAL_WORDS}|average)\W*", re.IGNORECASE)
 SUM = re.compile(rf"\W*({SUM_WORDS})\W*", re.IGNORECASE)
-# Colgate Total is an item and Tools Total is not, so the figures have to decide.
-MAYBE_TOTAL = re.compile(rf"\W*({SUM_WORDS})([\s:].*)?|.*\s({SUM_WORDS})\W*", re.IGNORECASE)
+# Colgate Total is an item and Tools Total is not, so the figures have to decide. SAP marks totals with stars.
+MAYBE_TOTAL = re.compile(rf"\*+|\W*({SUM_WORDS})([\s:].*)?|.*\s({SUM_WORDS})\W*", re.IGNORECASE)

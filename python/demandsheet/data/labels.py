@@ -11,9 +11,20 @@ from typing import Any, NamedTuple
 LANGUAGES = ("de", "fr", "es", "it", "pt", "nl", "pl", "cs", "sv", "da", "no", "fi", "ro", "hu", "tr")
 WEEK = {"w", "wk", "week", "kw", "cw", "woche", "s", "sem", "semaine", "semana", "settimana", "v", "vecka", "uge"}
 QUARTER = {"q", "qtr", "quarter", "quartal", "kwartaal", "t", "trim", "trimestre"}
-FILLERS = {"st", "nd", "rd", "th", "er", "of", "de", "m", "month", "sales", "qty", "quantity", "units", "demand"}
+FILLERS = {"st", "nd", "rd", "th", "er", "of", "de", "m", "month"}
+FILLERS |= {"sales", "qty", "quantity", "units", "demand", "act", "actual", "actuals"}
+WEEK_PREFIX = re.compile(r"^(w/?[ce]|(week|wk) (of|commencing|starting|beginning|ending))\b[\s.:]*")
+FISCAL_YEAR, FISCAL_PART = r"fy ?'?(?P<year>\d\d|\d{4})", r"(?P<mark>[pq]) ?(?P<number>\d\d?)"
+FISCAL = (
+    re.compile(rf"{FISCAL_YEAR}\W*{FISCAL_PART}"),
+    re.compile(rf"{FISCAL_PART}\W*{FISCAL_YEAR}"),
+    re.compile(r"(?P<year>\d{4})\W*(?P<mark>p)(?P<number>\d\d?)"),
+)
 WEEKDAY = re.compile(r"(mon|tues?|wed|wednes|thu|thurs?|fri|sat|satur|sun)(day)?")
-TIME = r"(?i)(,?\s+|T)\d{1,2}:\d\d(:\d\d([.,]\d+)?)?\s*([ap]\.?m\.?)?\s*(Z|UTC|GMT|[-+]\d\d(:?\d\d)?)?\s*$"
+ZONE = r"(Z|UTC|[A-Z]{1,3}[DEMS]T)?\s*([-+]\d\d?(:?\d\d)?)?"
+TIME = rf"(?i)(,?\s+|T)\d{{1,2}}:\d\d(:\d\d([.,]\d+)?)?\s*([ap]\.?m\.?)?\s*{ZONE}\s*$"
+LONGEST_LABEL = 80
+CENTURY_PIVOT = 69  # as in POSIX: the year 68 is 2068, and 69 is 1969
 SERIALS = (10_000, 80_000)  # 1927 to 2119
 EPOCHS = {"1900": datetime.date(1899, 12, 30), "1904": datetime.date(1904, 1, 1)}
 ORDERS = ("dmy", "mdy", "ymd")
@@ -25,6 +36,7 @@ class Label(NamedTuple):
 
     kind: str
     days: dict[str, datetime.date]
+    fiscal: bool = False  # dated as if the fiscal year began in January
 
 
 def folded(text: str) -> str:
@@ -61,7 +73,7 @@ def month_number(word: str) -> int | None:
 
 def _year(digits: str) -> int:
     if len(digits) == 2:
-        return int(digits) + (2000 if int(digits) < 69 else 1900)
+        return int(digits) + (2000 if int(digits) < CENTURY_PIVOT else 1900)
     if len(digits) != 4:
         raise ValueError(digits)
     return int(digits)
@@ -147,9 +159,18 @@ def _from_month(month: int, numbers: list[str], position: int) -> Label | None:
     return _possible("ordered", dmy=day_first, mdy=day_first, ymd=lambda: _day(numbers[0], month, numbers[1]))
 
 
+def _from_fiscal(year: str, mark: str, number: str) -> Label | None:
+    kind, month = ("quarter", 3 * int(number) - 2) if mark == "q" else ("month", int(number))
+    label = _possible(kind, only=lambda: _day(year, month))
+    return label and label._replace(fiscal=True)
+
+
 @lru_cache(maxsize=8192)
 def _from_text(text: str) -> Label | None:
-    text = folded(re.sub(TIME, "", text).strip()) if len(text) < 80 else ""
+    text = WEEK_PREFIX.sub("", folded(re.sub(TIME, "", text).strip())) if len(text) < LONGEST_LABEL else ""
+    for spelling in FISCAL:
+        if fiscal := spelling.fullmatch(text):
+            return _from_fiscal(**fiscal.groupdict())
     if re.fullmatch(r"[0-9]{5}([.,][0-9]+)?|[0-9]{6,8}\.0+", text):
         return read_label(float(text.replace(",", ".")))
     if re.fullmatch(r"[0-9]+", text):
@@ -183,5 +204,7 @@ def read_label(value: Any) -> Label | None:
         if SERIALS[0] <= number < SERIALS[1]:
             return Label("serial", {name: epoch + datetime.timedelta(int(number)) for name, epoch in EPOCHS.items()})
         return _from_digits(str(int(number))) if number.is_integer() and number > 0 else None
+    if getattr(value, "freqstr", "").startswith("Q"):  # a pandas quarter spells its fiscal year
+        return Label("quarter", {"only": value.start_time.date()})
     # What is left may be a pandas Period or a numpy date, which spell themselves well. A week is "first/last".
     return None if value is None else _from_text(str(value).split("/")[0])

@@ -4,20 +4,26 @@ import re
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from demandsheet.data import headings
 from demandsheet.data.across import counted_back, find_across, find_undated
 from demandsheet.data.amounts import numeric_cells, read_amounts
-from demandsheet.data.dates import Dates, date_cells, read_dates
+from demandsheet.data.dates import Dates, date_cells, read_dates, refuse_fiscal_order
 from demandsheet.data.errors import InputError
 from demandsheet.data.findings import Findings
 from demandsheet.data.grid import Grid, first_rows
-from demandsheet.data.headed import HEAD_ROWS, Headed
+from demandsheet.data.headed import FULL_ROW, HEAD_ROWS, Headed
 from demandsheet.data.headings import plain, words
+from demandsheet.data.reports import under_group_headings
 from demandsheet.data.settings import Settings
 
 PARTS_OF_YEAR = (headings.MONTH, headings.WEEK, headings.QUARTER)
 KNOWN = (headings.ITEM, headings.DATE, headings.QUANTITY, headings.SALES, headings.YEAR, *PARTS_OF_YEAR)
+DATE_WORDS = {"date", "datum", "month", "monat", "week", "period"}  # under which a number may be a date
+SEARCHED_COLUMNS = 100
+COLUMNS_NAMED = 25  # in a message
+LARGEST_COUNT = 10_000  # of a numbered period
 
 
 @dataclass(frozen=True)
@@ -47,7 +53,7 @@ def find_layout(grid: Grid, settings: Settings, findings: Findings) -> Layout:
         table = Headed.at(grid, row)
         if dates := _date_columns(table, settings):
             _note_titles(grid, table, findings)
-            return Layout(table.without_repeats(findings), dates, [])
+            return Layout(under_group_headings(table.without_repeats(findings), dates, findings), dates, [])
         across = find_across(grid, settings, HEAD_ROWS, loosely=True) or find_undated(grid, settings)
     if across is None:
         raise InputError(
@@ -71,9 +77,11 @@ def _heading_row(grid: Grid, settings: Settings) -> tuple[int, bool]:
     counts, figures = head.filled.sum(axis=1), numeric_cells(head)
     scores = [
         sum(plain(text) in given or any(text in names for names in KNOWN) for text in row[~numbers] if text)
-        for row, numbers in zip(head.take(columns=slice(50)).texts(), figures[:, :50], strict=True)
+        for row, numbers in zip(
+            head.take(columns=slice(SEARCHED_COLUMNS)).texts(), figures[:, :SEARCHED_COLUMNS], strict=True
+        )
     ]
-    full = counts >= 0.7 * np.quantile(counts, 0.75, method="higher")
+    full = counts >= FULL_ROW * np.quantile(counts, 0.75, method="higher")
     best, first = int(np.argmax(np.array(scores) * 2 + full)), int(np.argmax(full))
     if scores[best] >= 2 or (
         scores[best] and full[best] and not figures[:best].all(axis=1).any() and best <= first + 2
@@ -87,7 +95,7 @@ def _heading_row(grid: Grid, settings: Settings) -> tuple[int, bool]:
 
 def required_column(table: Headed, name: str, flag: str) -> int:
     if (column := table.find(name)) is None:
-        columns = ", ".join(table.name(at) for at in range(min(table.body.width, 25)))
+        columns = ", ".join(table.name(at) for at in range(min(table.body.width, COLUMNS_NAMED)))
         raise InputError(f"There is no column {name!r}. Set {flag} to one of {columns}.", table.body.place())
     return column
 
@@ -101,23 +109,28 @@ def _date_columns(table: Headed, settings: Settings) -> list[int]:
         dates = date_cells(cells) if numbers_too else date_cells(cells) & ~numeric_cells(cells)
         return 2 * dates.sum() > cells.filled.sum()
 
-    named = table.named(headings.DATE)
-    parts = [at for names in (*PARTS_OF_YEAR, headings.DAY) for at in table.named(names)]
-    found = list(filter(holds_dates, named)) or list(filter(holds_dates, parts[::-1]))[:1]
-    year = table.named(headings.YEAR)
-    if not found and year and (parts or named):
-        month, week, day = (table.named(names)[:1] for names in (headings.MONTH, headings.WEEK, headings.DAY))
-        return year[:1] + (
-            month + day if month and day and table.holds_numbers(day[0]) else week or (parts + named)[:1]
-        )
+    named, year = table.named(headings.DATE), table.named(headings.YEAR)[:1]
+    day, week, month, quarter = (
+        table.named(names)[:1] for names in (headings.DAY, headings.WEEK, headings.MONTH, headings.QUARTER)
+    )
+    found = list(filter(holds_dates, named)) or list(filter(holds_dates, day + week + month))[:1]
+    if not found and year and month and day and table.holds_numbers(day[0]):
+        return year + month + day
+    if not found and year and (part := week + month + quarter + day + named) and not holds_dates(part[0]):
+        return year + part[:1]
     if not found:
         items = table.named(headings.ITEM) + [table.find(name) for name in settings.item]
-        others = [at for at in range(min(table.body.width, 100)) if at not in items]
-        dated = [at for at in others if {"date", "datum"} & set(words(table.headings[at]))]
-        found = [at for at in others if holds_dates(at, numbers_too=at in dated)]
+        others = [at for at in range(min(table.body.width, SEARCHED_COLUMNS)) if at not in items]
+        found = [at for at in others if holds_dates(at, bool(DATE_WORDS & set(words(table.headings[at]))))]
+        found = [at for at in found if at not in quarter] or found
+    fiscal = table.named(headings.FISCAL_YEAR)[:1]
+    if not found and fiscal and (part := table.named(headings.FISCAL_PERIOD) + quarter):
+        return fiscal + part[:1]
+    if len(found) > 1 and (created := [at for at in table.named(headings.CREATED) if at in found]):
+        found = created if 2 * table.distinct_rows(created[0]) > max(map(table.distinct_rows, found)) else found
     if len(found) > 1:
         raise InputError(f"Columns {table.names(found)} all hold dates. Name one with --date.", table.place(found[0]))
-    return found or named[:1] or (parts[:1] if settings.last_period else [])
+    return found or named[:1] or ((month + week + quarter + day)[:1] if settings.last_period else [])
 
 
 def date_labels(table: Headed, columns: list[int]) -> Grid:
@@ -127,28 +140,34 @@ def date_labels(table: Headed, columns: list[int]) -> Grid:
         return cells
     numbers = cells.combinations()
     parts = cells.take(first_rows(numbers)).texts()
-    is_year = [np.mean([bool(re.fullmatch(r"\d{4}", text)) for text in column]) for column in parts.T]
-    year = int(np.argmax(is_year))
-    order = [
-        year,
-        *sorted(set(range(len(columns))) - {year}, key=lambda at: table.headings[columns[at]] in headings.DAY),
+    named = [table.headings[column] for column in columns]
+    is_year = [
+        (heading in headings.YEAR or heading in headings.FISCAL_YEAR, np.mean(np.char.str_len(texts.astype(str)) == 4))
+        for heading, texts in zip(named, parts.T, strict=True)
     ]
-    heading = table.headings[columns[order[1]]]
-    mark = "W" if heading in headings.WEEK else "Q" if heading in headings.QUARTER else ""
-    joined = Grid.from_rows(
-        [" ".join([row[0], mark * row[1].isdecimal() + row[1], *row[2:]]) if all(row) else None]
-        for row in parts[:, order]
-    )
+    year = is_year.index(max(is_year))
+    order = [year, *sorted(set(range(len(columns))) - {year}, key=lambda at: named[at] in headings.DAY)]
+    fiscal, part = named[year] in headings.FISCAL_YEAR, named[order[1]]
+    quarterly = part in headings.QUARTER or "quarter" in words(part)
+    mark = "W" if part in headings.WEEK else "Q" if quarterly else "P" if fiscal else ""
+
+    def label(year: str, part: str, *day: str) -> str:
+        year = re.sub(r"^(?=\d)", "FY", year) if fiscal else re.sub(r"^(?=\d\d$)", "20", year)
+        return " ".join([year, mark + str(int(part)) if part.isdecimal() else part, *day])
+
+    joined = Grid.from_rows([label(*row) if all(row) else None] for row in parts[:, order])
     return replace(cells.column(order[1]), codes=joined.codes[numbers], values=joined.values)
 
 
-def read_date_labels(cells: Grid, settings: Settings) -> Dates:
-    """With `last_period`, the labels may just count the periods."""
+def read_date_labels(cells: Grid, settings: Settings, joined: bool) -> Dates:
+    """With `last_period`, the labels may just count the periods. `joined` ones came from several columns."""
     dates = read_dates(cells, settings)
+    if joined and dates.period == "month" and len(in_order := pd.unique(dates.days[:, 0].astype("M8[s]"))) > 12:
+        refuse_fiscal_order(in_order, cells.place(0))
     if settings.last_period is None or not np.isnat(dates.days).all():
         return dates
     counts = read_amounts(cells, settings).values
-    if not (known := (counts % 1 == 0) & (np.abs(counts) < 10_000)).any():
+    if not (known := (counts % 1 == 0) & (np.abs(counts) < LARGEST_COUNT)).any():
         return dates
     calendar = counted_back(1, settings)
     days = dates.days.copy()

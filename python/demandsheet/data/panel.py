@@ -9,7 +9,7 @@ from demandsheet.data.calendar import Calendar
 from demandsheet.data.dates import Days
 from demandsheet.data.demand import Demand, Floats, Ints, Mask, Reading, Texts
 from demandsheet.data.errors import InputError
-from demandsheet.data.findings import Findings
+from demandsheet.data.findings import Findings, some
 from demandsheet.data.gaps import read_gaps
 from demandsheet.data.headings import IN_STOCK, OUT_OF_STOCK
 from demandsheet.data.limits import check_panel
@@ -17,6 +17,7 @@ from demandsheet.data.records import Records
 from demandsheet.data.timeline import Timeline
 
 BATCH_CELLS = 4_000_000
+UNPLACED_SHARE, FEW_UNPLACED = 0.3, 10  # with more quantities than both lacking an item or a date, the column is wrong
 
 
 @dataclass(frozen=True)
@@ -103,6 +104,8 @@ def build_panel(records: Records, timeline: Timeline, categories: Texts, finding
     counted = records.usable & ~future
     net, covered = summed(counted)
     recorded, errors = covered > 0, np.zeros((count, length), bool)
+    if own.period == calendar.period != "day":
+        _note_repeats(records, covered > calendar.days, recorded, calendar, findings)
     if (wrong := records.errors & records.placed).any():
         errors = summed(wrong)[1] > 0
         _note_cells(records, wrong, "hold an error", "Correct them if you can.", findings, units=False)
@@ -152,6 +155,18 @@ def build_panel(records: Records, timeline: Timeline, categories: Texts, finding
     return demand, Totals(float(np.nansum(records.units)), float(quantity.sum()), aside)
 
 
+def _note_repeats(records: Records, repeated: Mask, recorded: Mask, calendar: Calendar, findings: Findings) -> None:
+    """Among totals that mostly come once, a second row may be from exports pasted with an overlap."""
+    if 0 < repeated.sum() <= recorded.sum() / 2:
+        items, periods = records.codes.items[repeated.any(axis=1)], calendar.dates[repeated.any(axis=0)]
+        findings.add(
+            f"There are several figures for one {calendar.period} of {some(items)}, in {some(periods)}.",
+            "They were added up. Remove any row that is a copy.",
+            sheet="Sales",
+            warning=not (records.other_columns or (records.units < 0).any()),
+        )
+
+
 def _note_cells(records: Records, where: Mask, what: str, action: str, findings: Findings, units: bool = True) -> None:
     aside = f"Their {figure(records.units[where].sum())} units are set aside. " if units else ""
     findings.add(
@@ -167,7 +182,7 @@ def _unplaced(records: Records, findings: Findings) -> dict[str, float]:
     aside = {}
     given, nameless = ~np.isnan(records.units), records.codes.rows < 0
     for lacking, where in (("item", given & nameless), ("date", given & ~nameless & ~records.placed)):
-        if where.sum() > max(0.3 * given.sum(), records.units.shape[1], 10):
+        if where.sum() > max(UNPLACED_SHARE * given.sum(), records.units.shape[1], FEW_UNPLACED):
             raise InputError(
                 f"{where.sum():,} of the {given.sum():,} quantities have no {lacking}. Fill it in on every row, "
                 f"or name another column with --{lacking}.",

@@ -16,10 +16,12 @@ from demandsheet.data.grid import Grid, cell_text
 from demandsheet.data.headed import Headed
 from demandsheet.data.layout import date_labels, find_layout, read_date_labels
 from demandsheet.data.reports import filled_down, note_rows
-from demandsheet.data.review import check_other_columns, note_columns
+from demandsheet.data.review import check_other_columns, check_signs, note_columns
 from demandsheet.data.roles import Roles, named_roles, with_items, without_coded_branch
 from demandsheet.data.settings import Settings
 from demandsheet.data.subtotals import repeated_headings, total_columns, total_rows
+
+SEVERAL_ITEMS = 3
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,7 @@ def read_records(grid: Grid, settings: Settings, findings: Findings) -> Records:
     table = filled_down(table, outermost + keys, others, roles.branch, kept & figures, findings)
     if (dates := layout.periods) is None:
         labels = date_labels(table, roles.dates).only(kept)
-        dates = read_date_labels(labels, settings)
+        dates = read_date_labels(labels, settings, joined=len(roles.dates) > 1)
     days = np.broadcast_to(dates.days, cells.codes.shape)
     kept &= ~note_rows(table, wide, kept & figures, kept & ~figures, days, findings)
 
@@ -107,10 +109,31 @@ def read_records(grid: Grid, settings: Settings, findings: Findings) -> Records:
         items = ~total_columns(table, roles.quantities, np.nansum(units, axis=0))
         roles = replace(roles, quantities=np.array(roles.quantities)[items].tolist())
         units, errors, days = units[:, items], errors[:, items], days[:, items]
-    records = Records(table, roles, read_codes(table, roles, units, findings), days, units, errors, dates.period)
-    check_other_columns(table, roles, records.other_columns, settings, findings)
+    check_signs(table, roles, units)
+    codes = read_codes(table, roles, units, findings)
+    records = Records(table, roles, codes, days, _without_unfilled(units, days, findings), errors, dates.period)
+    check_other_columns(table, roles, records.other_columns, units, settings, findings)
     note_columns(table, roles, records.other_columns, dates, findings)
     return records
+
+
+def _without_unfilled(units: Floats, days: Days, findings: Findings) -> Floats:
+    """A sheet of formulas shows 0 in the periods still to come. Several items do not all stop at once, and for long."""
+    if units.all() or not (sold := (np.abs(units) > 0) & ~np.isnat(days)).any():
+        return units
+    last = days[sold].max()
+    unfilled = (days > last) & (units == 0)
+    if len(np.unique(days[unfilled])) < 2 or (sold & (days == last)).sum() < SEVERAL_ITEMS:
+        return units
+    if np.isin(days[(days < last) & (days > days[sold].min())], days[sold], invert=True).any():
+        return units  # nothing at all was sold at other times too
+    findings.add(
+        f"Every quantity from {days[unfilled].min()} on is 0.",
+        "Those periods are taken as not filled in yet, so they are forecast.",
+        sheet="Sales",
+        warning=True,
+    )
+    return np.where(unfilled, np.nan, units)
 
 
 def _money_columns(table: Headed) -> list[int]:

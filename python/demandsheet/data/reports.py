@@ -6,17 +6,46 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from demandsheet.data import headings
 from demandsheet.data.dates import Days
-from demandsheet.data.demand import Mask
+from demandsheet.data.demand import Ints, Mask
 from demandsheet.data.findings import Findings
 from demandsheet.data.headed import Headed
 
 REMARK = re.compile(r"^\W*$|: |(\S+ ){5}")  # a rule, a caption or a sentence
+LABELLED_SHARE = 0.6  # of the rows, at most, where each group is labelled once
+REPEATED_SHARE = 0.2  # of those labels, at most, that are the same as the one before
 
 
 def _given_once(codes: NDArray[np.int32]) -> bool:
     given = codes[codes > 0]
-    return bool(0 < len(given) <= 0.6 * len(codes) and codes[0] and 5 * (np.diff(given) == 0).sum() <= len(given))
+    sparse = 0 < len(given) <= LABELLED_SHARE * len(codes)
+    return bool(sparse and codes[0] and (np.diff(given) == 0).sum() <= REPEATED_SHARE * len(given))
+
+
+def _latest(given: Mask) -> Ints:
+    """For each row, the last of the `given` ones up to it."""
+    return np.maximum.accumulate(np.where(given, np.arange(len(given)), 0))
+
+
+def under_group_headings(table: Headed, dates: list[int], findings: Findings) -> Headed:
+    """An accounting report names the item on a row of its own, over its dated rows."""
+    body = table.body
+    if not body.height or not body.codes[0, 0] or body.codes[0, 1:].any() or 0 in dates:
+        return table
+    dated, alone = body.filled[:, dates[0]], body.filled[:, 0] & ~body.filled[:, 1:].any(axis=1)
+    if body.filled[dated, 0].any():
+        return table
+    codes = body.codes.copy()
+    codes[dated, 0] = codes[_latest(alone)[dated], 0]
+    heading = table.headings[0] or ("Group" if table.named(headings.ITEM) else "Item")
+    findings.add(
+        f"The sales are grouped under the names in {body.name_rows(alone)}.",
+        f"Each is taken as the {heading} of the rows below it.",
+        sheet="Sales",
+        warning=heading == "Item",
+    )
+    return replace(table, headings=[heading, *table.headings[1:]], body=replace(body, codes=codes).take(~alone))
 
 
 def filled_down(
@@ -33,7 +62,7 @@ def filled_down(
             break
         codes, listed = body.codes.copy(), rows | body.take(columns=keys).filled.any(axis=1)
         for column in columns:
-            latest = np.maximum.accumulate(np.where(listed & (codes[:, column] > 0), np.arange(body.height), 0))
+            latest = _latest(listed & (codes[:, column] > 0))
             codes[listed, column] = codes[latest[listed], column]
         filled = replace(body, codes=codes)
         if filled.take(rows, labels).rows_differ():

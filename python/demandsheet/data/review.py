@@ -2,45 +2,49 @@
 
 import re
 
+import numpy as np
+
 from demandsheet.data import headings
 from demandsheet.data.dates import Dates
+from demandsheet.data.demand import Floats
 from demandsheet.data.errors import InputError
 from demandsheet.data.findings import Findings, some
 from demandsheet.data.grid import cell_text
 from demandsheet.data.headed import Headed
-from demandsheet.data.roles import Roles
+from demandsheet.data.roles import Roles, numbers_lines, splits
 from demandsheet.data.settings import Settings
 
-SOLD = re.compile(r"(?i)actuals?( \w+)?|history|sales( units| qty)?|units( sold)?|qty|quantity|demand|volume|ist")
-NOT_SOLD = re.compile(r"(?i)(\w+ )?(forecast|fcst|budget|plan|target|revenue|value|price|stock|inventory|margin)")
+FEW_KINDS = 12  # values in a column that gives each row's kind or status
+REVERSED = re.compile(r"(?i)cancell?ed|void(ed)?|credit (note|memo)|returns?|returned|refund(ed)?")
+MANY_NEGATIVE = 10
 
 
-def check_other_columns(table: Headed, roles: Roles, others: list[int], settings: Settings, findings: Findings) -> None:
+def check_signs(table: Headed, roles: Roles, units: Floats) -> None:
+    negative = units < 0
+    if negative.sum() > max(MANY_NEGATIVE, (units > 0).sum()):
+        raise InputError(
+            "Most quantities are negative, as in a stock ledger, and would count as returns. Keep only the sales and "
+            "their returns, with the sales positive.",
+            table.body.take(columns=roles.quantities).first(negative)[1],
+        )
+
+
+def check_other_columns(
+    table: Headed, roles: Roles, others: list[int], units: Floats, settings: Settings, findings: Findings
+) -> None:
     """Rows of one item and period add up, unless a column shows that they must not."""
-
-    def count(column: int) -> int:
-        return len(table.body.column(column).distinct().values)
-
     for column in others if roles.items and not settings.item else ():
-        if table.headings[column] in headings.ITEM_CODE and count(column) > 1.2 * count(roles.items[0]):
+        is_code = table.headings[column] in headings.ITEM_CODE and not numbers_lines(table, column)
+        if is_code and splits(table, column, roles.items[0]):
             both = [roles.items[0], column]
             raise InputError(f"Columns {table.names(both)} could each be the item. Set --item.", table.place(column))
-    splitting = []
-    for column in others:
-        kinds = {cell_text(value) for value in table.sample.column(column).distinct().values[1:]}
-        if len(kinds) < 2 or table.headings[column] in headings.ITEM_LIKE or table.holds_numbers(column):
-            continue
-        if len(kinds) <= 8 and any(map(NOT_SOLD.fullmatch, kinds)) and any(map(SOLD.fullmatch, kinds)):
-            raise InputError(
-                f"{table.name(column)} shows rows of several kinds ({some(sorted(kinds))}), which must not be added "
-                "up. Keep only the rows of units sold.",
-                table.place(column),
-            )
-        splitting.append(column)
+    worded = [at for at in others if table.headings[at] not in headings.ITEM_LIKE and not table.holds_numbers(at)]
+    for column in worded:
+        _check_kinds(table, roles, column, units, findings)
     keys = [*roles.items, *roles.branch, *roles.dates]
-    if not splitting or table.named(headings.ORDER_NUMBER) or table.body.take(columns=keys).rows_differ():
+    if not worded or table.named(headings.ORDER_NUMBER) or table.body.take(columns=keys).rows_differ():
         return
-    for column in splitting:
+    for column in worded:
         if table.body.take(columns=[*keys, column]).rows_differ():
             findings.add(
                 f"Rows of one item and period differ in {table.name(column)}, and were added up.",
@@ -49,6 +53,29 @@ def check_other_columns(table: Headed, roles: Roles, others: list[int], settings
                 warning=True,
             )
             return
+
+
+def _check_kinds(table: Headed, roles: Roles, column: int, units: Floats, findings: Findings) -> None:
+    """A column may show that some rows are forecasts, money or cancelled orders."""
+    values, index = table.body.column(column).distinct()
+    if len(values) > FEW_KINDS:
+        return
+    kinds = [cell_text(value) for value in values]
+    mixed = {"sold", "unsold"} <= set(map(headings.measure, kinds))
+    if mixed and table.distinct_rows(*roles.items, column) > table.distinct_rows(*roles.items):
+        raise InputError(
+            f"{table.name(column)} shows rows of several kinds ({some(sorted(set(kinds[1:])))}), which must not be "
+            "added up. Keep only the rows of units sold.",
+            table.place(column),
+        )
+    marks = list(filter(REVERSED.fullmatch, kinds))
+    if marks and (rows := np.isin(kinds, marks)[index[:, 0]] & (units > 0).any(axis=1)).any():
+        findings.add(
+            f"{table.name(column)} says {some(marks)} in {table.body.name_rows(rows)}, with positive quantities.",
+            "They count as sales. Remove cancelled orders, and give returns a minus sign.",
+            sheet="Sales",
+            warning=True,
+        )
 
 
 def note_columns(table: Headed, roles: Roles, others: list[int], dates: Dates, findings: Findings) -> None:

@@ -75,8 +75,8 @@ def ledger_of(records: Records, settings: Settings) -> pd.DataFrame:
     taken = {plain(heading) for heading in (*columns, *settings.date, settings.quantity or "", "Date", "Quantity")}
     for column in records.other_columns:
         heading = table.headings[column] or f"Column {table.letter(column)}"
-        if across > 1 and (TOTAL.fullmatch(heading) or read_label(heading)):
-            continue  # a total of other columns, which newer sales would make wrong
+        if across > 1 and (TOTAL.fullmatch(heading) or read_label(heading) or table.headings.count(heading) > 1):
+            continue  # figures of some periods, which newer sales would make wrong
         while heading in columns or plain(heading) in taken - {"day", "units"}:
             heading += " 2"
         add(heading, column)

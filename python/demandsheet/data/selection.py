@@ -24,6 +24,7 @@ from demandsheet.data.settings import Settings
 from demandsheet.data.timeline import Timeline
 
 ANY_START = np.datetime64("2001-01-01")  # a Monday, for periods without dates
+WELL_FILLED = 0.8  # of the periods. With fewer, a blank stands for 0
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,8 @@ class Selection:
 
 def read_selection(grid: Grid, settings: Settings, findings: Findings) -> Selection:
     words = word_cells(grid)
+    if grid.width == 3 and words[:, 0].all() and not words[:, 1:].any() and _are_day_numbers(grid):
+        return _dated(_under_headings(grid, ["Item", "Date", "Quantity"]), words, settings, findings)
     if grid.width > 1 and _holds_codes(grid.column(0), grid.column(1)):
         words[:, 0] = grid.filled[:, 0]
     elif grid.height > 1 and _holds_codes(grid.take([0]), grid.take([1])):
@@ -55,6 +58,16 @@ def read_selection(grid: Grid, settings: Settings, findings: Findings) -> Select
     ):
         return _dated(grid, words, settings, findings)
     return _undated(grid, words, settings, findings)
+
+
+def _are_day_numbers(lines: Grid) -> bool:
+    """A formula such as FILTER hands over its dates as plain numbers."""
+    dates = date_cells(lines.take(slice(HEAD_ROWS)))
+    return lines.height > 2 and bool(dates[:, 1].all() and not dates[:, 2].any())
+
+
+def _under_headings(grid: Grid, headings: list[str]) -> Grid:
+    return replace(grid.holding([headings, *grid.rows()]), row_numbers=np.append(-1, grid.row_numbers))
 
 
 def _holds_codes(edge: Grid, beside: Grid) -> bool:
@@ -94,8 +107,7 @@ def _dated(grid: Grid, words: Mask, settings: Settings, findings: Findings) -> S
         table = replace(grid.holding(rows), column_numbers=np.append(-1, grid.column_numbers))
         labelled = False
     elif bare and not words[:, 1:].any():
-        rows = [["Date", *(f"Item {name}" for name in _numbering(grid.width - 1))], *grid.rows()]
-        table = replace(grid.holding(rows), row_numbers=np.append(-1, grid.row_numbers))
+        table = _under_headings(grid, ["Date", *(f"Item {name}" for name in _numbering(grid.width - 1))])
         labelled = False
     records = read_records(table, settings, findings)
     sales, body = sales_from(records, settings, findings), records.table.body
@@ -117,6 +129,17 @@ def _name_periods(labels: Grid) -> bool:
     return all(COUNTED.fullmatch(text) or month_number(folded(text)) for text in labels.texts().ravel() if text)
 
 
+def _without_spare_room(cells: Grid, down: bool, findings: Findings) -> Grid:
+    """A range often leaves blank cells for the periods to come."""
+    filled = cells.filled.sum(axis=1 if down else 0) > 0
+    periods = np.flatnonzero(filled)
+    if not len(periods) or filled[-1] or filled[periods[0] : periods[-1] + 1].mean() <= WELL_FILLED:
+        return cells
+    findings.add("The range ends in blank cells.", "They are taken as periods still to come. Type 0 for no sales.")
+    history = slice(periods[-1] + 1)
+    return cells.take(history) if down else cells.take(columns=history)
+
+
 def _undated(grid: Grid, words: Mask, settings: Settings, findings: Findings) -> Selection:
     if grid.height == 1 or grid.width == 1:
         down = grid.width == 1
@@ -129,7 +152,11 @@ def _undated(grid: Grid, words: Mask, settings: Settings, findings: Findings) ->
             left = int(not _name_periods(grid.take([0], [0])) or not grid.filled[0, 0])
         down = bool(top) and not _name_periods(grid.take([0], slice(left, None)))
         down = down and (not left or _name_periods(grid.take(slice(1, None), [0])))
+        if grid.width == 2 and grid.height > 3 and list(grid.texts()[top:, 0]) == _numbering(grid.height - top):
+            down, left = True, 1  # the periods' numbers beside one item's sales
     cells = grid.take(slice(top, None), slice(left, None))
+    if not settings.last_period:
+        cells = _without_spare_room(cells, down, findings)
     amounts = read_amounts(cells, settings)
     refuse_unreadable(cells, amounts.unreadable, "a number")
     labelled = bool(top if down else left)

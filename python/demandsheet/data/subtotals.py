@@ -16,8 +16,9 @@ from demandsheet.data.headings import MAYBE_TOTAL, SUM, TOTAL
 from demandsheet.data.roles import Roles
 from demandsheet.data.wording import amount
 
-HINT = re.compile(r"tota|sum|somme|gesamt|ergebnis|result|all|average", re.IGNORECASE)
+HINT = re.compile(r"tota|sum|somme|gesamt|ergebnis|result|all|average|\*", re.IGNORECASE)
 ROUNDING = 1e-4
+MOST_DOUBTFUL = 20  # labels that are each tried as an item, at the cost of a pass over the rows
 
 
 def _matching(pattern: re.Pattern[str], values: Texts) -> Mask:
@@ -47,7 +48,7 @@ def total_rows(table: Headed, roles: Roles, units: Floats, findings: Findings) -
     # Whatever proves to be an item counts towards the totals after it, so look again.
     suspects = label > 0
     proven = _adding_up(label, suspects, np.where(totals, 0, units), units) if maybe.any() else suspects
-    for name in np.unique(label[suspects & ~totals & ~proven])[:20]:
+    for name in np.unique(label[suspects & ~totals & ~proven])[:MOST_DOUBTFUL]:
         proven |= _adding_up(label, suspects & (label != name), np.where(totals | proven, 0, units), units)
     totals |= proven
     if len(sold := np.flatnonzero(units * ~totals)) > 2 and not labels.filled[sold[-1], keys].any():

@@ -23,7 +23,10 @@ DELIMITERS = (",", ";", "\t", "|")
 UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 ENCODINGS = (*UNICODE, "cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp932", "cp949", "gb18030")
 SMALL_FILE = 1 << 26
-SAMPLE_LINES = 30
+SAMPLE_LINES, SAMPLE_WIDTH = 30, 400  # shown to the dialect detector
+SAMPLE_CHARACTERS = 1_000_000  # that hold those lines in full
+ACCENTED_LINES, ASCII_BYTES = 5_000, 1_000  # shown to the encoding detector
+CELLS_PER_CHARACTER, FREE_CELLS = 50, 1_000_000  # the padding that lines of different lengths may need
 # The apostrophe that our own output puts before a formula, and the ="00123" with which exports protect a code.
 PROTECTED = f'^\'({FORMULA_START[1:]})|^="([^"]*)"$'
 
@@ -52,11 +55,10 @@ def _encoding(data: bytes, place: Place) -> str:
     import chardet
 
     # It is shown each accented word once: figures and repeats drown the evidence.
-    lines = (
-        b"" if data.isascii() else b"".join(islice((line for line in io.BytesIO(data) if not line.isascii()), 5_000))
-    )
+    accented = (line for line in io.BytesIO(data) if not line.isascii())
+    lines = b"" if data.isascii() else b"".join(islice(accented, ACCENTED_LINES))
     words = dict.fromkeys(filterfalse(bytes.isascii, re.split(rb"[,;\t\r\n]", lines)))
-    if encoding := chardet.detect(b" ".join(words) or data[:1_000], include_encodings=ENCODINGS)["encoding"]:
+    if encoding := chardet.detect(b" ".join(words) or data[:ASCII_BYTES], include_encodings=ENCODINGS)["encoding"]:
         return encoding
     raise InputError("This is not a text file. Give it the ending of its real format, or set --encoding.", place)
 
@@ -72,16 +74,14 @@ def _decoded(data: bytes, encoding: str, place: Place) -> str:
 
 
 def _delimiter(lines: list[str]) -> str:
-    if stated := re.fullmatch(r'"?sep=(.)"?\s*', lines[0]):
-        return stated[1]
-    sample = "".join(line[:400].rstrip("\r\n") + "\n" for line in lines)
+    sample = "".join(line[:SAMPLE_WIDTH].rstrip("\r\n") + "\n" for line in lines)
     present = [delimiter for delimiter in DELIMITERS if delimiter in sample]
-    if len(present) < 2:
+    if len(present) < 2:  # nothing to choose between, and the detector is slow to import
         return (*present, ",")[0]
     import clevercsv
 
     dialect = clevercsv.Detector().detect(sample, delimiters=present)
-    return dialect.delimiter if dialect and dialect.delimiter else max(present, key=sample.count)
+    return (dialect and dialect.delimiter) or ","
 
 
 def _even_grid(text: str, delimiter: str, width: int) -> Grid:
@@ -108,7 +108,7 @@ def _uneven_grid(text: str, delimiter: str, place: Place) -> Grid:
     except csv.Error:
         raise InputError(f"A quotation mark before line {reader.line_num} is never closed. Remove it.", place) from None
     lengths = np.fromiter(map(len, rows), np.int64)
-    if lengths.max() * len(rows) > 50 * len(text) + 10**6:
+    if lengths.max() * len(rows) > CELLS_PER_CHARACTER * len(text) + FREE_CELLS:
         raise InputError(f"Line {lengths.argmax() + 1} has far more fields than the others. Remove it.", place)
     return replace(Grid.from_rows(rows), line_lengths=lengths)
 
@@ -136,7 +136,7 @@ def read_text(path: Path, encoding: str | None) -> Grid:
     guessed = "" if encoding else _encoding(data, place)
     text = _decoded(data, encoding or guessed, place)
     del data
-    lines = list(islice(io.StringIO(text[:1_000_000], newline=""), SAMPLE_LINES))
+    lines = list(islice(io.StringIO(text[:SAMPLE_CHARACTERS], newline=""), SAMPLE_LINES))
     if not lines:
         return Grid.from_rows([], str(path))
     delimiter = _delimiter(lines)

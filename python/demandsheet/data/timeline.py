@@ -20,6 +20,19 @@ from demandsheet.data.settings import Settings
 
 LINES = "lines"
 MONTHLY_FROM = 18  # months of order lines
+ON_CALENDAR = 0.95  # of the records, for totals with a few mistyped dates
+DAILY_SHARE = 0.6  # of the days that daily totals fill, since weekends and holidays may be absent
+
+# Days without a record that need no explaining.
+CLOSED_SHARE, WEEKS_TO_TELL = 0.15, 8  # a weekday with this share of the busiest one's days, after so many weeks
+USUAL_GAP = 0.95  # the quantile of the gaps so far
+HOLIDAY = 2  # working days at the edge of a month
+CLOSURE_SHARE = 0.35  # of the usual days with a record, on the same dates of another year
+
+# A stray date lies beyond a gap of over a year and many usual gaps, and is one of few.
+STRAY_DAYS, STRAY_GAPS = 400, 8
+SURELY_FAR = np.timedelta64(5 * 365)  # nearer than this, it must also lie half the history's length away
+FEW_STRAYS, STRAY_DAY_SHARE, STRAY_RECORD_SHARE = 3, 0.05, 0.01
 
 
 @dataclass(frozen=True)
@@ -42,9 +55,9 @@ class Coverage:
             return period
         # One mistyped date does not turn monthly totals into order lines.
         for period, usual in (("month", self.days == self.days.astype("M8[M]")), ("week", self._on_usual_weekday)):
-            if self.counts[usual].sum() >= 0.95 * self.counts.sum() and own_period(self.days[usual]) == period:
+            if self.counts[usual].sum() >= ON_CALENDAR * self.counts.sum() and own_period(self.days[usual]) == period:
                 return period if usual.sum() > 3 else LINES
-        dense = len(self.days) >= 0.6 * (np.ptp(self.days).astype(np.int64) + 1)
+        dense = len(self.days) >= DAILY_SHARE * (np.ptp(self.days).astype(np.int64) + 1)
         return "day" if dense and not self.order_lines else LINES
 
     @property
@@ -65,13 +78,13 @@ class Coverage:
         if last < first:
             return True
         by_weekday = np.bincount((self.days.astype(np.int64) + 3) % 7, minlength=7)  # from Monday
-        open_days = (by_weekday > 0.15 * by_weekday.max()) | (by_weekday.max() < 8)
+        open_days = (by_weekday > CLOSED_SHARE * by_weekday.max()) | (by_weekday.max() < WEEKS_TO_TELL)
         missed = np.busday_count(first, last + 1, open_days)
         gaps = np.busday_count(self.days[:-1] + 1, self.days[1:], open_days)
         if not len(gaps):
             return bool(missed == 0)
-        holiday = min(gaps.max(), 2 if period in ("month", "quarter") else 0)
-        if missed <= max(np.quantile(gaps, 0.95, method="higher"), holiday):
+        holiday = min(gaps.max(), HOLIDAY if period in ("month", "quarter") else 0)
+        if missed <= max(np.quantile(gaps, USUAL_GAP, method="higher"), holiday):
             return True
         # Closed on the same days of another year, give or take the weekday. No usual closure takes half the period.
         if 2 * missed > 365 / PER_YEAR[period] and period != "week":
@@ -79,7 +92,8 @@ class Coverage:
         for year in (-365, 365):
             begin, end = first + year, last + year
             within = np.searchsorted(self.days, [begin, end + 1])
-            if self.days[0] < begin and end < self.days[-1] and np.ptp(within) <= 0.35 * missed / (1 + gaps.mean()):
+            closed = np.ptp(within) <= CLOSURE_SHARE * missed / (1 + gaps.mean())
+            if closed and self.days[0] < begin and end < self.days[-1]:
                 return True
         return False
 
@@ -104,12 +118,14 @@ def stray_days(coverage: Coverage) -> Days:
     gaps = np.diff(days).astype(np.int64)
     if len(days) < 3:
         return days[:0]
-    group = np.cumsum(np.concatenate([[0], gaps > max(400, 8 * np.quantile(gaps, 0.5, method="lower"))]))
+    breaks = gaps > max(STRAY_DAYS, STRAY_GAPS * np.quantile(gaps, 0.5, method="lower"))
+    group = np.cumsum(np.concatenate([[0], breaks]))
     main = days[group == np.bincount(group).argmax()]
     distance = np.maximum(main[0] - days, days - main[-1])
-    far = distance > np.minimum(np.ptp(main) // 2, np.timedelta64(5 * 365))
-    far &= distance > np.timedelta64(400)
-    few = far.sum() <= max(3, 0.05 * len(days)) or coverage.counts[far].sum() <= 0.01 * coverage.counts.sum()
+    far = distance > np.minimum(np.ptp(main) // 2, SURELY_FAR)
+    far &= distance > np.timedelta64(STRAY_DAYS)
+    few = far.sum() <= max(FEW_STRAYS, STRAY_DAY_SHARE * len(days))
+    few |= coverage.counts[far].sum() <= STRAY_RECORD_SHARE * coverage.counts.sum()
     return days[far] if few and 2 * far.sum() <= len(main) else days[:0]
 
 
