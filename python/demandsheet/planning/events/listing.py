@@ -167,7 +167,7 @@ def _report_unused(
 def _add_finding(
     table: Table, chosen: Mask, finding: str, action: str, findings: Findings, *, warning: bool = False
 ) -> None:
-    if len(rows := np.flatnonzero(chosen)):
+    if rows := np.flatnonzero(chosen).tolist():
         cells = some((table.place(row, "From").cell for row in rows), len(rows))
         place = table.place(rows[0], "From")
         findings.add(

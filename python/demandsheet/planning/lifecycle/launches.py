@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Container
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -94,9 +95,8 @@ def _extended(sales: Sales, codes: np.ndarray) -> Sales:
         launch=np.full(count, demand.calendar.length),
         unfinished=np.zeros(count),
     )
-    joined: Demand = replace(
-        demand, **{name: np.concatenate([getattr(demand, name), getattr(unsold, name)]) for name in BY_ROW}
-    )
+    columns: dict[str, Any] = {name: np.concatenate([getattr(demand, name), getattr(unsold, name)]) for name in BY_ROW}
+    joined = replace(demand, **columns)
     catalogue = sales.catalogue.reset_index(drop=True).reindex(range(len(joined)))
     texts = catalogue.select_dtypes(["object", "str"]).columns
     return replace(sales, demand=joined, catalogue=catalogue.fillna(dict.fromkeys(texts, "")))

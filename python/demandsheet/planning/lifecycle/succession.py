@@ -74,7 +74,7 @@ def link_items(demand: Demand, items: pd.DataFrame, remarks: Remarks) -> Success
     rows_of: dict[str, dict[str, int]] = defaultdict(dict)
     for row, (item, branch) in enumerate(zip(demand.items, demand.branches, strict=True)):
         rows_of[code_key(item)][code_key(branch)] = row
-    has_sold = demand.quantity.any(axis=1)
+    has_sold = demand.quantity.sum(axis=1) > 0
 
     sources: dict[int, list[int]] = {}
     unknown = np.zeros(len(demand), dtype=bool)
