@@ -109,3 +109,11 @@ def test_a_garbled_archive_cell_is_named(desk, column, cell):
     desk.sell(JANUARY).refresh().sheets["Archive"][2][column] = "oops"
     with pytest.raises(InputError, match=f"sheet Archive, cell {cell}"):
         desk.refresh()
+
+
+def test_a_look_back_does_not_rewrite_the_archive(desk):
+    desk.sell(JANUARY).refresh().sell(FEBRUARY).refresh()
+    frozen = desk.table("Archive")
+    desk.override(MARCH, item="A", quantity=1).refresh(as_of="2026-01-10")
+    assert desk.told("moved back from 2026-03-01 to 2026-01-01").warning
+    assert desk.refresh(as_of="2030-01-01").table("Archive").equals(frozen)

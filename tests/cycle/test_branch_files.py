@@ -142,6 +142,10 @@ def test_a_branch_file_has_head_offices_rows_for_that_branch(office):
     check_workbook(north)
     for sheet in ("Plan", "Forecast", "Backorders"):
         assert records(north, sheet) == [row for row in records(office, sheet) if row["Branch"] == "North"]
+    described = dict(sample.items()[["Item", "Description"]].to_numpy())
+    assert [(row["Item"], row["Description"]) for row in records(north, "Items")] == [
+        (row["Item"], described[row["Item"]]) for row in records(north, "Plan")
+    ]
     assert not any("vba" in name.lower() for name in parts(north))
 
 

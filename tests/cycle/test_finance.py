@@ -80,3 +80,21 @@ def test_a_years_budget_is_spread_over_its_months_and_weekly_rows_add_up(desk):
     weeks = ([None, "Toys", None, f"2026-02-{day:02}", 10] for day in (2, 9, 16, 23))
     with_budget(desk, [None, "Tools", None, "2026-07-01", 24000, "year"], *weeks).refresh()
     assert summary(desk, "Overall", "Month")["Budget"].tolist() == [2000, 2040, 2000]
+
+
+def test_the_revenue_that_is_held_against_a_partial_budget_is_shown(desk):
+    with_budget(desk, [None, None, None, MARCH, 2000], [None, None, None, "2025-03-01", 1]).refresh()
+    year = summary(desk, "Overall", "Year")[["Expected revenue", "Comparable revenue", "Budget", "Against budget"]]
+    assert year.to_numpy().tolist() == [[3 * MONTHLY_REVENUE, MONTHLY_REVENUE, 2000, MONTHLY_REVENUE - 2000]]
+    assert "(1)" in desk.told("Budget rows lie before the current fiscal year").finding
+
+
+def test_items_that_are_missing_from_the_money_totals_are_named(desk):
+    assert not desk.refresh().warnings()
+    desk.sheets["Items"][1:3] = [["A", "Tools", None, None], ["B", "Tools", 2, None]]
+    assert [found.finding for found in desk.refresh().warnings()] == [
+        "Items with planned units have no Price: A.",
+        "Items with planned units have no Cost: B.",
+    ]
+    desk.sheets["Items"][3][3] = None
+    assert len(desk.refresh().warnings()) == 1  # without any cost there is no margin to mislead

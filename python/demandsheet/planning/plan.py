@@ -18,7 +18,7 @@ from demandsheet.data.tables import BUDGET, EVENTS, ITEMS, ORDERS, read_table
 from demandsheet.planning.backorders import Backorders, project_backorders
 from demandsheet.planning.branches.merge import Receipt, Returned, merge_returned
 from demandsheet.planning.cycle.archive import Archive
-from demandsheet.planning.cycle.record import Record, record_table
+from demandsheet.planning.cycle.record import ROWS_PER_ITEM, Record, record_table
 from demandsheet.planning.cycle.snapshot import DECIMALS, Snapshot
 from demandsheet.planning.cycle.tracking import changes_table, tracking_table
 from demandsheet.planning.finance.budget import share_budget
@@ -116,17 +116,27 @@ def make_plan(sheets: Sheets, settings: Settings, findings: Findings, returned: 
 
     retired = None
     if work.last is not None and snapshot.calendar.start > work.last.calendar.start:
-        archive = archive.freeze(work.last)
-        leaving = archive.overflow()
-        retired = archive.table[leaving] if leaving.any() else None
-        archive = Archive(archive.table[~leaving].reset_index(drop=True))
+        archive, retired = archive.freeze(work.last).make_room()
         tables["Archive"] = archive.table
-        told = f"A new cycle has begun, that of {snapshot.cycle}."
-        findings.add(told, f"The forecast and the plan of {work.last.cycle} were frozen.", sheet="Archive")
+    if work.last is not None:
+        _report_cycle(work.last, snapshot, findings)
     earlier = [past for past in archive.snapshots() if past.calendar.start < snapshot.calendar.start]
     tables["Tracking"] = tracking_table(earlier, outlook)
     tables["Changes"] = changes_table(earlier[-1] if earlier else None, snapshot, sold, price)
     return Plan(tables, settings, outlook, record, overridden, backorders, portfolio, work.found, retired, receipts)
+
+
+def _report_cycle(last: Snapshot, current: Snapshot, findings: Findings) -> None:
+    if current.cycle > last.cycle:
+        told = f"A new cycle has begun, that of {current.cycle}."
+        findings.add(told, f"Archive has the forecast and the plan of {last.cycle}.", sheet="Archive")
+    elif current.cycle < last.cycle and current.calendar.period == last.calendar.period:
+        findings.add(
+            f"The plan's first period has moved back from {last.cycle} to {current.cycle}.",
+            "If that is not meant, see whether Sales has lost its latest rows, or As of is set. Overrides are kept.",
+            sheet="Sales",
+            warning=True,
+        )
 
 
 def _place(grid: Grid | None) -> Place:
@@ -134,8 +144,7 @@ def _place(grid: Grid | None) -> Place:
 
 
 def _check_size(count: int, settings: Settings, place: Place) -> None:
-    # Record needs up to four rows an item, and a few of its own.
-    if count * max(settings.horizon, 5) >= SHEET_ROWS:
+    if count * max(settings.horizon, ROWS_PER_ITEM) >= SHEET_ROWS:
         raise InputError(
             f"{count:,} items for {settings.horizon} periods do not fit on a sheet, which has {SHEET_ROWS:,} rows."
             " Shorten the Horizon, plan fewer items in one workbook, or use demandsheet forecast.",

@@ -5,7 +5,8 @@ import pandas as pd
 
 from demandsheet.data.demand import Texts
 from demandsheet.data.findings import Findings, some
-from demandsheet.planning.cycle.snapshot import DECIMALS, Snapshot, label, pick, positions, row_keys
+from demandsheet.data.wording import label
+from demandsheet.planning.cycle.snapshot import DECIMALS, Snapshot, pick, positions, row_keys
 from demandsheet.planning.forecast import Outlook
 
 ACCURACY = ("Model", "Demand class", "Missing periods", "MAPE", "MASE", "WMAPE", "WD", "Gain over naive")

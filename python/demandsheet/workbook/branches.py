@@ -16,11 +16,14 @@ from demandsheet.planning.cycle.record import Record, read_record
 from demandsheet.planning.overrides.work import Sheets, holds_work
 from demandsheet.planning.plan import Plan, make_plan
 from demandsheet.workbook.book import Book
+from demandsheet.workbook.dashboard.drawing import draw_dashboard
 from demandsheet.workbook.file import TEMPLATE, check_writable, editing
 from demandsheet.workbook.file_names import file_stems
-from demandsheet.workbook.refresh import book_settings, refresh_book, write_plan
+from demandsheet.workbook.refresh import checks_table, refresh_book
+from demandsheet.workbook.settings_sheet import book_settings
+from demandsheet.workbook.sheets import SERIES, VIEW
 
-BRANCH_SHEETS = ("Plan", "Dashboard", "Backorders", "Forecast", "Summary", "Checks", "Overrides")
+BRANCH_SHEETS = ("Plan", "Dashboard", "Backorders", "Forecast", "Summary", "Items", "Checks", "Overrides")
 
 
 @dataclass(frozen=True)
@@ -151,8 +154,12 @@ def _write_branch(plan: Plan, branch: Branch, path: Path) -> None:
     """From the template, never from a copy of head office's file: what is not put in cannot leak."""
     findings = Findings()
     part = branch_plan(plan, branch, findings)
+    series, view = draw_dashboard(part, findings)
+    tables = part.tables | {"Checks": checks_table(findings), SERIES: series, VIEW: view.frame}
     with editing(path, TEMPLATE) as book:
-        write_plan(book, part, part.settings, findings)
+        for sheet, table in tables.items():  # the template has nobody's cells to write around
+            book.fill(sheet, table, book.extent(sheet), part.marks(sheet))
+        book.put(VIEW, view.formulas)
         book.show_only(*BRANCH_SHEETS)
 
 

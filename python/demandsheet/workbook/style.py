@@ -142,7 +142,8 @@ def _kind(heading: str, values: pd.Series) -> str:
     """As NumPy's kinds. A column of mixed cells goes by its first, and one without any by its heading."""
     if values.dtype != object or heading in _CODES:
         return values.dtype.kind
-    first = next((value for value in values.to_numpy() if not pd.isna(value)), None)
+    cells = values.to_numpy()
+    first = next(iter(cells[pd.notna(cells)]), None)
     if first is None:
         return "M" if heading in _DATES else "f" if _known_format(heading) else "O"
     return "M" if isinstance(first, datetime.date) else "f" if pd.api.types.is_number(first) else "O"

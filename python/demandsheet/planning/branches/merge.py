@@ -13,9 +13,9 @@ from demandsheet.data.errors import InputError, Place
 from demandsheet.data.findings import Findings, some
 from demandsheet.data.groups import code_keys
 from demandsheet.data.settings import Settings
-from demandsheet.data.wording import counted
+from demandsheet.data.wording import counted, label
 from demandsheet.planning.cycle.record import NOTES, Record, read_record
-from demandsheet.planning.cycle.snapshot import differs, label, pick, positions, row_keys
+from demandsheet.planning.cycle.snapshot import differs, pick, positions, row_keys
 from demandsheet.planning.cycle.wide import period_headings
 from demandsheet.planning.overrides.rules import apply_overrides, describe
 from demandsheet.planning.overrides.sheet import OverrideSheet, cell_keys

@@ -12,7 +12,7 @@ from demandsheet.data.groups import code_keys
 from demandsheet.evaluation.results import Backtest
 from demandsheet.planning.backorders import Backorders
 from demandsheet.planning.cycle.record import Record, record_table
-from demandsheet.planning.finance.summary import Months, summary_table
+from demandsheet.planning.finance.summary import BUDGET_COLUMNS, Months, summary_table
 from demandsheet.planning.forecast import Outlook
 from demandsheet.planning.plan import Plan
 from demandsheet.planning.plan_tables import period_table
@@ -46,12 +46,14 @@ def branch_plan(plan: Plan, branch: Branch, findings: Findings) -> Plan:
     backorders = Backorders(plan.backorders.table.iloc[rows].reset_index(drop=True), plan.backorders.stock[rows])
     portfolio = place_items(outlook.sold, outlook.items, settings, findings)
     months = Months.covering(outlook.sold.calendar, snapshot.calendar, settings.fiscal_start)
-    summary = summary_table(snapshot, outlook.sold, outlook.items, months, findings, views=("Overall", "Category"))
+    # What the Summary finds is for head office to mend.
+    summary = summary_table(snapshot, outlook.sold, outlook.items, months, Findings(), views=("Overall", "Category"))
     tables = {
         "Plan": shown,
         "Forecast": period_table(outlook, snapshot),
         "Backorders": backorders.table,
-        "Summary": summary.assign(Branch=branch.name),
+        "Summary": summary.assign(Branch=branch.name).drop(columns=list(BUDGET_COLUMNS)),
+        "Items": shown[["Item", "Branch"]].join(outlook.items[["Description", "Category"]]),
         "Record": record_table(record),
     }
     return Plan(tables, settings, outlook, record, plan.overridden[rows], backorders, portfolio)

@@ -44,9 +44,11 @@ class Archive:
         return snapshots
 
     def freeze(self, last: Snapshot) -> "Archive":
-        """With `last` added. Where that cycle was reopened, or a refresh is being repeated, it replaces itself."""
+        """With `last` added. The newest cycle replaces itself, since it may be reopened or its refresh repeated."""
         table, lags = self.table, _lags(last.calendar.length)
         again = (table["Cycle"] == last.cycle) & (table["Period"] == last.calendar.period)
+        if again.any() and (table["Cycle"] > last.cycle).any():
+            return self  # a look back with an early As of must not rewrite what was planned then
         codes = {"Cycle": last.cycle, "Period": last.calendar.period, "Item": last.items, "Branch": last.branches}
         measures = {"Forecast": last.forecast, "Plan": last.plan, "Corrected": last.corrected}
         parts = [
@@ -57,12 +59,13 @@ class Archive:
         added = pd.concat(parts).sort_index(kind="stable")
         return Archive(pd.concat([table[~again], added], ignore_index=True))
 
-    def overflow(self) -> pd.Series:
-        """The rows of the oldest cycles, as many as must leave the sheet. The latest stays if a sheet can hold it."""
+    def make_room(self) -> tuple["Archive", pd.DataFrame | None]:
+        """What stays, and the oldest cycles' rows if any must leave. The latest stays if a sheet can hold it."""
         newest_first = self.table["Cycle"].value_counts().sort_index(ascending=False).cumsum()
         fits = newest_first * self.table.shape[1] <= MOST_CELLS
         fits.iloc[:1] = True
-        return ~self.table["Cycle"].map(fits & (newest_first < SHEET_ROWS)).astype(bool)
+        stays = self.table["Cycle"].map(fits & (newest_first < SHEET_ROWS)).astype(bool)
+        return Archive(self.table[stays].reset_index(drop=True)), None if stays.all() else self.table[~stays]
 
 
 def _lags(count: int) -> list[str]:

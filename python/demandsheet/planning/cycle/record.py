@@ -12,6 +12,7 @@ from demandsheet.planning.cycle.snapshot import Snapshot, pick, positions, row_k
 from demandsheet.planning.cycle.wide import Wide, period_headings, plain_numbers
 
 FORMAT = 1
+ROWS_PER_ITEM = 5  # at most: plan, forecast, corrected, merged and previous
 COLUMNS = ("Entry", "Value", "Item", "Branch", "Category", "Model", "Correction", "Note")
 NOTES = ("Item", "Branch", "Note")
 RESTORE = (

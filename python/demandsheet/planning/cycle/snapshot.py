@@ -37,10 +37,6 @@ def pick(values: NDArray[Any], rows: Ints, blank: object = np.nan) -> NDArray[An
     return picked
 
 
-def label(item: str, branch: str) -> str:
-    return f"{item} in {branch}" if branch else item
-
-
 @dataclass(frozen=True)
 class Located:
     """Where a list of cells stands in a plan. `rows` and `steps` are for those `inside` it."""

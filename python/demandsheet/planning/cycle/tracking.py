@@ -5,7 +5,7 @@ import pandas as pd
 
 from demandsheet.data.demand import Demand, Floats, Ints, Reading
 from demandsheet.evaluation.metrics import bias, ratio, wmape
-from demandsheet.planning.cycle.snapshot import Snapshot, differs, pick, positions
+from demandsheet.planning.cycle.snapshot import DECIMALS, Snapshot, differs, pick, positions
 from demandsheet.planning.forecast import Outlook
 
 TRACKING = (
@@ -82,7 +82,7 @@ def changes_table(last: Snapshot | None, current: Snapshot, sold: Demand, price:
         change * pick(price, now),
         np.select([then < 0, now < 0, by_overrides], ["New item", "No longer planned", "Overrides"], "Forecast"),
     )
-    table = pd.DataFrame(dict(zip(CHANGES, columns, strict=True)))[differs(after, before)].round(6)
+    table = pd.DataFrame(dict(zip(CHANGES, columns, strict=True)))[differs(after, before)].round(DECIMALS)
     ranked = table.sort_values(["Revenue change", "Change"], key=abs, ascending=False, kind="stable")
     # Items without a price get places of their own, or they would never be seen.
     return ranked.groupby(ranked["Revenue change"].isna()).head(CHANGES_SHOWN).reset_index(drop=True)

@@ -39,6 +39,9 @@ def share_budget(
     parts["month"] = np.repeat(first, count) + parts.groupby("entry").cumcount().to_numpy()
     parts["revenue"] = entries["Revenue"].to_numpy()[entry] / length[entry]
     parts = parts[parts["month"].between(0, months.calendar.length - 1)]
+    if outside := len(usable) - parts["entry"].nunique():
+        told = f"Budget rows lie before the current fiscal year or after the plan's end ({outside:,})."
+        findings.add(told, LEFT_OUT, sheet="Budget")
     parts = parts.groupby(["scope", "group", "month"], as_index=False).agg({"revenue": "sum", "entry": "first"})
 
     month = parts["month"].to_numpy()

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from demandsheet.data.calendar import Calendar
 from demandsheet.data.demand import Demand, Floats, Ints
-from demandsheet.data.findings import Findings
+from demandsheet.data.findings import Findings, some
 from demandsheet.data.groups import group_sums, groups_of
 from demandsheet.evaluation.metrics import ratio
 from demandsheet.planning.cycle.snapshot import DECIMALS, Snapshot
@@ -19,6 +19,7 @@ Days = NDArray[np.datetime64]
 
 SPANS = {"Year": 12, "Quarter": 3, "Month": 1}
 VIEWS = {"Overall": (), "Category": ("Category",), "Branch": ("Branch",), "Category and branch": ("Category", "Branch")}
+BUDGET_COLUMNS = ("Comparable revenue", "Budget", "Against budget")
 VIEW_ROWS = 20_000  # a view that would be longer leaves out its months, and then its quarters
 
 
@@ -63,6 +64,7 @@ def summary_table(
 ) -> pd.DataFrame:
     """Units, Revenue and Margin are the plan's alone, so each view and span adds up to the Forecast sheet."""
     measures = _monthly_measures(snapshot, sold, items, months, budget)
+    _report_missing_money(snapshot, items, findings)
     names = {"Category": snapshot.categories, "Branch": snapshot.branches}
     blocks = []
     for view in views:
@@ -80,6 +82,21 @@ def summary_table(
                 action = "A pivot table on Forecast gives them."
                 findings.add(f"The view {view} is too long to show by {span.lower()}.", action, sheet="Summary")
     return pd.DataFrame({heading: np.concatenate([block[heading] for block in blocks]) for heading in blocks[0]})
+
+
+def _report_missing_money(snapshot: Snapshot, items: pd.DataFrame, findings: Findings) -> None:
+    """A total that lacks some items looks like a whole one. With no prices or no costs at all, it is plainly blank."""
+    counted = np.ones(len(items), dtype=bool)
+    for heading, totals in ("Price", "Revenue and Margin"), ("Cost", "Margin"):
+        given = items[heading].notna().to_numpy()
+        if (counted & given).any() and (lacking := counted & ~given & snapshot.plan.any(axis=1)).any():
+            findings.add(
+                f"Items with planned units have no {heading}: {some(dict.fromkeys(snapshot.items[lacking]))}.",
+                f"They are missing from {totals} on Summary. Give their {heading} on Items.",
+                sheet="Items",
+                warning=True,
+            )
+        counted &= given
 
 
 def _monthly_measures(
@@ -103,6 +120,7 @@ def _monthly_measures(
         "Expected revenue": expected,
         "Last year units": last_year,
         "Last year revenue": last_year * price,
+        "Comparable revenue": np.where(np.isnan(budget), np.nan, expected),
         "Budget": budget,
         "Against budget": expected - budget,
     }

@@ -8,8 +8,8 @@ import pandas as pd
 
 from demandsheet.data.demand import Floats, Ints, Mask
 from demandsheet.data.findings import SHOWN, Findings, some
-from demandsheet.data.wording import amount
-from demandsheet.planning.cycle.snapshot import DECIMALS, Snapshot, differs, label, pick
+from demandsheet.data.wording import amount, label
+from demandsheet.planning.cycle.snapshot import DECIMALS, Snapshot, differs, pick
 from demandsheet.planning.overrides.sheet import OverrideSheet, periods_of
 from demandsheet.planning.scopes import UNMATCHED, Scopes, share_out
 

@@ -10,13 +10,16 @@ from demandsheet.data.errors import InputError
 from demandsheet.data.findings import Findings, some
 from demandsheet.data.grid import Grid, cell_text
 from demandsheet.data.headings import SUM
-from demandsheet.data.wording import amount
+from demandsheet.data.wording import amount, label
 from demandsheet.planning.cycle.record import NOTES, RESTORE, Record
-from demandsheet.planning.cycle.snapshot import DECIMALS, differs, label, positions, row_keys
+from demandsheet.planning.cycle.snapshot import DECIMALS, differs, positions, row_keys
 from demandsheet.planning.cycle.wide import Wide, period_headings, plain_numbers
 
 PLAN_COLUMNS = ("Item", "Branch", "Model", "Correction", "Note")
 ROUNDED_ROWS = 5  # from this many, a grid that is rounded throughout was not rounded by hand
+SHOWN_DECIMALS = 2  # of Correction; and nobody types a quantity with more
+CLEARED = "They keep their numbers. Type 0 for no demand; to undo an override, delete its row on Overrides."
+CLEARED_IN_BRANCH = "They count as they were sent out. If no demand was meant, type 0."
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,7 @@ def read_typed(grid: Grid | None, record: Record | None, findings: Findings) -> 
     if (cleared := np.isnan(numbers) & np.isfinite(recorded)).any():
         findings.add(
             f"Cells of the plan were cleared ({cleared.sum():,}).",
-            "They keep their numbers. Type 0 for no demand; to undo an override, delete its row on Overrides.",
+            CLEARED_IN_BRANCH if record is not None and record.issue else CLEARED,
             sheet="Plan",
             cell=wide.cells.addresses(cleared),
             warning=True,
@@ -156,7 +159,7 @@ def _check_slipped_rows(wide: Wide, numbers: Floats, recorded: Floats, changed: 
     """Sorting only some columns gives rows one another's numbers, to decimals that nobody types."""
     rows = np.flatnonzero(changed)
     before = {row.tobytes() for row in recorded[rows].round(DECIMALS)}
-    computed = rows[differs(numbers[rows], numbers[rows].round(2)).any(axis=1)]
+    computed = rows[differs(numbers[rows], numbers[rows].round(SHOWN_DECIMALS)).any(axis=1)]
     if len(slipped := [row for row in computed.tolist() if numbers[row].round(DECIMALS).tobytes() in before]) > 1:
         raise InputError(
             f"This row and others ({len(slipped) - 1:,}) have one another's numbers, as if only some columns had been"
@@ -169,9 +172,10 @@ def _check_computed_columns(wide: Wide, found: pd.DataFrame, written: list[pd.Da
     """These columns are rewritten, so whatever was typed in them would be lost."""
     ours = np.any([version["Item"].notna() for version in written], axis=0)
     factors = found["Correction"].to_numpy(float)
+    rounding = 0.5 * 10.0**-SHOWN_DECIMALS
     changed = {
         "Model": [found["Model"] != version["Model"] for version in written],
-        "Correction": [~(np.abs(factors - version["Correction"].to_numpy(float)) < 0.005) for version in written],
+        "Correction": [~(np.abs(factors - version["Correction"].to_numpy(float)) < rounding) for version in written],
     }
     remedies = {
         "Model": "Clear the cell, and choose the item's model on the Items sheet.",
@@ -186,7 +190,7 @@ def _check_computed_columns(wide: Wide, found: pd.DataFrame, written: list[pd.Da
 
 def _rounded_by_a_program(numbers: Floats, recorded: Floats, changed: Mask, findings: Findings) -> Mask:
     """Excel's "precision as displayed" rounds every cell. Taken as typed, that would freeze the whole plan."""
-    for decimals in range(6) if changed.any(axis=1).sum() >= ROUNDED_ROWS else ():
+    for decimals in range(DECIMALS) if changed.any(axis=1).sum() >= ROUNDED_ROWS else ():
         rounded = changed & (np.abs(numbers - recorded) <= 0.5001 * 10.0**-decimals)
         if rounded.any(axis=1).sum() >= ROUNDED_ROWS and not differs(numbers, numbers.round(decimals)).any():
             findings.add(

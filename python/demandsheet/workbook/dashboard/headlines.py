@@ -44,7 +44,9 @@ def item_figures(plan: Plan) -> pd.DataFrame:
 
 
 def scope(sold: Demand) -> str:
-    branches = f" in {counted(len(set(sold.branches)), 'branch', 'branches')}" if sold.has_branches else ""
+    names = set(sold.branches)
+    where = f"branch {sold.branches[0]}" if len(names) == 1 else f"{len(names):,} branches"
+    branches = f" in {where}" if sold.has_branches else ""
     return counted(len(set(map(code_key, sold.items))), "item") + branches
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from pandas.api.extensions import ExtensionArray
+from pandas.arrays import NumpyExtensionArray
 
 from demandsheet.data.grid import CellError
 from demandsheet.workbook.report import CELL_CHARACTERS
@@ -21,6 +22,8 @@ _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _DAY = np.timedelta64(1, "D")
 _EMPTY = "/>"
+_NUMBERS = ("floating", "integer", "mixed-integer-float")
+_REPEATING = ("string", "date", "datetime64", "categorical", "empty")  # so each distinct value is spelled once
 _ERRORS = ("#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A")  # all that a file may hold
 
 
@@ -38,7 +41,7 @@ def decode(spelled: str) -> str:
 def is_blank(value: object) -> bool:
     if value is None or isinstance(value, str):
         return not value
-    return bool(pd.isna(value)) or (isinstance(value, float) and math.isinf(value))
+    return not math.isfinite(value) if isinstance(value, float) else bool(pd.isna(value))
 
 
 @dataclass(frozen=True)
@@ -60,8 +63,8 @@ class Speller:
         return repr(float(value)).removesuffix(".0")  # type: ignore[arg-type]
 
     def cell(self, value: object, formula: str = "", formula_attributes: str = "") -> str:
-        if isinstance(value, float) and not formula and math.isfinite(value):  # by far the most common
-            return f"><v>{self.number(value)}</v></c>"
+        if type(value) is str and value and not formula:  # by far the most common: columns of numbers do not come here
+            return _text(value)
         code = formula and f"<f{formula_attributes}>{escape(formula.removeprefix('='), quote=False)}</f>"
         if isinstance(value, CellError):
             return f' t="e">{code}<v>{value if value.text in _ERRORS else "#N/A"}</v></c>'
@@ -73,26 +76,37 @@ class Speller:
             return f' t="b">{code}<v>{int(value)}</v></c>'
         if isinstance(value, numbers.Number | datetime.date | np.datetime64):
             return f">{code}<v>{self.number(value)}</v></c>"
-        text = escape(encode(str(value)), quote=False)
-        spacing = ' xml:space="preserve"' if text != text.strip() or "\n" in text else ""
-        return f' t="inlineStr"><is><t{spacing}>{text}</t></is></c>'
+        return _text(str(value))
 
     def columns(self, columns: list[ExtensionArray]) -> list[pa.Array]:
         """For columns of one length. Those of numbers are spelled in one go, since a plan may have hundreds."""
-        numeric = [at for at, values in enumerate(columns) if values.dtype.kind in "fiu"]
+        contents = [_content(values) for values in columns]
+        numeric = [at for at, content in enumerate(contents) if content in _NUMBERS]
         rows, spelled = len(columns[0]), {}
         if numeric:
             joined = _numbers(np.concatenate([columns[at].to_numpy(np.float64, na_value=np.nan) for at in numeric]))
             spelled = {at: joined.slice(order * rows, rows) for order, at in enumerate(numeric)}
-        return [spelled[at] if at in spelled else self._others(values) for at, values in enumerate(columns)]
+        return [
+            spelled[at] if at in spelled else self._others(values, contents[at]) for at, values in enumerate(columns)
+        ]
 
-    def _others(self, values: ExtensionArray) -> pa.Array:
-        if pd.api.types.is_object_dtype(values) and pd.api.types.infer_dtype(values) != "string":
-            cells = values.to_numpy()  # not by their distinct values, among which True is 1
-            return pa.array([_EMPTY if cell is None else self.cell(cell) for cell in cells], pa.string())
-        positions, distinct = values.factorize()  # texts and dates repeat, so each is spelled once
+    def _others(self, values: ExtensionArray, content: str) -> pa.Array:
+        if content not in _REPEATING:  # not by their distinct values, among which True is 1
+            return pa.array([_EMPTY if cell is None else self.cell(cell) for cell in values.tolist()], pa.string())
+        positions, distinct = values.factorize()
         spelled = pa.array([*map(self.cell, distinct.tolist()), _EMPTY], pa.string())
         return spelled.take(positions % len(spelled))
+
+
+def _content(values: ExtensionArray) -> str:
+    """As pandas names it. It looks into a column of objects only when given the bare array."""
+    return pd.api.types.infer_dtype(np.asarray(values) if isinstance(values, NumpyExtensionArray) else values)
+
+
+def _text(value: str) -> str:
+    text = escape(encode(value), quote=False)
+    spacing = ' xml:space="preserve"' if text != text.strip() or "\n" in text else ""
+    return f' t="inlineStr"><is><t{spacing}>{text}</t></is></c>'
 
 
 def _numbers(values: np.ndarray) -> pa.Array:
