@@ -73,8 +73,8 @@ def choose(scores: Scores) -> Choice:
     first = _lowest(scores.test_mase, standing) & _narrowed(standing, scores.test_mape)
     second = _lowest(scores.validation_mase, standing & (scores.validation_mase <= HIGHEST_MASE + TIE))
     third = _lowest(np.abs(scores.wd), standing)
-    holds = [first.any(axis=1), second.any(axis=1), third.any(axis=1)]
-    rule = np.select(holds, [Rule.BEST_IN_TEST, Rule.LOWEST_VALIDATION_MASE, Rule.LOWEST_VALIDATION_WD], Rule.ALL_OUT)
-    winners = np.select([held[:, None] for held in holds], [first, second, third], False)
+    by_rule = {Rule.BEST_IN_TEST: first, Rule.LOWEST_VALIDATION_MASE: second, Rule.LOWEST_VALIDATION_WD: third}
+    rule = np.select([each.any(axis=1) for each in by_rule.values()], list(by_rule), Rule.ALL_OUT)
+    winners = np.select([rule[:, None] == each for each in by_rule], list(by_rule.values()), False)
     candidate = _narrowed(winners, scores.validation_mase).argmax(axis=1)
     return Choice(np.where(rule == Rule.ALL_OUT, -1, candidate), rule)

@@ -139,7 +139,7 @@ class Pls(Model):
 
             # Members that hardly varied in the record get vast coefficients, which run away once the members move.
             wild = runs_away(_combined(members[:, own], learned), histories.values, schedule.origins[own])
-            available = np.isfinite(members[:, own]).all(axis=2)
+            available = np.isfinite(members[:, own].sum(axis=2))  # item × origin × member
             regressed = available.all(axis=2) & (moments.count >= FEWEST_ORIGINS * STEPS)[:, None] & ~wild
             regressions = np.where(regressed[..., None], learned, _equal_weights(available))
             mean[:, own] = _combined(members[:, own], regressions)
