@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.demand import Demand, Floats
+from demandsheet.data.demand import Demand, Floats, Ints
 from demandsheet.data.files import Source, open_grid
 from demandsheet.data.findings import Findings
 from demandsheet.data.sales import read_sales
@@ -37,6 +37,7 @@ from demandsheet.portfolio.matrix import Role
 CAP = 10  # on one item's scaled error, as in the peers' recorded scores
 TIMED_ITEMS = 12
 ROLE_ITEMS = 300  # the most of one role, drawn at random
+SCORED_ITEMS = {"pooled_catboost": 12}  # drawn at random, since it takes seconds to fit for each item and month
 ONE_THREAD = Settings(workers=1)
 Row = dict[str, str]
 
@@ -55,6 +56,11 @@ print(time.process_time() - start)
 def read(source: Source, **given: object) -> Demand:
     settings = Settings().updated(given)
     return read_sales(open_grid(source, settings), settings, Findings()).demand
+
+
+def drawn(count: int, most: int | None) -> Ints:
+    """Up to `most` of `count` positions, at random but the same in every run."""
+    return np.random.default_rng(0).permutation(count)[:most]
 
 
 def until(demand: Demand, length: int) -> Demand:
@@ -149,7 +155,7 @@ def speed(options: argparse.Namespace) -> Iterator[Row]:
     """Milliseconds per item for one fit and forecast of the same 72-month histories."""
     demand = panels(options.data)["m3_monthly"].demand
     long = demand.take(demand.launch <= demand.calendar.length - 72)
-    long = long.take(np.random.default_rng(0).permutation(len(long))[:TIMED_ITEMS])
+    long = long.take(drawn(len(long), TIMED_ITEMS))
     histories = replace(histories_of(long, long.quantity[:, -72:]), calendar=replace(long.calendar, length=72))
 
     def seconds(work: Callable[[Histories], object]) -> float:
@@ -190,18 +196,21 @@ def pooling(options: argparse.Namespace) -> Iterator[Row]:
     """WMAPE of monthly sums per item, June to August 2016, each month forecast by day from the year before it."""
     demand = read(options.data / "data/tv_sales_original.csv", period="day", item="Model", quantity="Count")
     edges = demand.calendar.position(["2016-06-01", "2016-07-01", "2016-08-01", "2016-09-01"])
-    demand = demand.take(demand.quantity[:, edges[0] :].any(axis=1))
-    actual = np.add.reduceat(demand.quantity, edges[:-1], axis=1).T.ravel()
+    demand = demand.take(np.flatnonzero(demand.quantity[:, edges[0] :].any(axis=1)))
     for name in filter(is_installed, ("pooled_tree", "pooled_xgboost", "pooled_catboost")):
+        if options.models and name not in options.models:
+            continue
+        scored = drawn(len(demand), SCORED_ITEMS.get(name))  # on both sides; pooled, it still learns from all
+        actual = np.add.reduceat(demand.quantity[scored], edges[:-1], axis=1).T.ravel()
         model, pooled, alone = load_model(name), [], []
         for start, days in zip(edges, np.diff(edges), strict=False):
             year = replace(demand.calendar, start=demand.calendar.dates[start - 365], length=365)
             histories = replace(histories_of(demand, demand.history("zero")[:, start - 365 : start]), calendar=year)
-            pooled += [*forecast_with(model, histories, days)]
-            alone += [forecast_with(model, histories.take(np.array([row])), days)[0] for row in range(len(demand))]
+            pooled += [*forecast_with(model, histories, days)[scored]]
+            alone += [forecast_with(model, histories.take(np.array([row])), days)[0] for row in scored]
         together, apart = (100 * metrics.wmape(actual, [*map(np.nansum, each)]) for each in (pooled, alone))
         shown = {"per item": f"{apart:.1f}%", "pooled": f"{together:.1f}%", "points gained": f"{apart - together:.1f}"}
-        yield {"learner": f"`{name}`", "items": str(len(demand)), **shown}
+        yield {"learner": f"`{name}`", "items": str(len(scored)), **shown}
 
 
 def filling(options: argparse.Namespace) -> Iterator[Row]:
@@ -217,7 +226,7 @@ def filling(options: argparse.Namespace) -> Iterator[Row]:
         roles = place_items(train, pd.DataFrame(index=range(len(train))), ONE_THREAD, Findings()).roles
         for role in (Role.STAR, Role.CASH_COW, Role.PROBLEM_CHILD, Role.DOG):
             rows = np.flatnonzero((roles == role) & demand.missing.any(axis=1))
-            if not len(rows := np.random.default_rng(0).permutation(rows)[:ROLE_ITEMS]):
+            if not len(rows := rows[drawn(len(rows), ROLE_ITEMS)]):
                 continue
             candidates = [Candidate(name, fill) for name in names for fill in ("zero", "mean")]
             study = run_study(demand.take(rows), candidates, ONE_THREAD)
@@ -247,7 +256,7 @@ def main() -> None:
     parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"of {', '.join(TABLES)}; all by default")
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--peer-python", help="an interpreter that has statsforecast")
-    parser.add_argument("--models", nargs="+", help="only these, in the accuracy table")
+    parser.add_argument("--models", nargs="+", help="only these, in the accuracy and pooling tables")
     options = parser.parse_args()
     for table in map(TABLES.__getitem__, options.tables or TABLES):
         print(f"\n{table.__doc__}\n")
