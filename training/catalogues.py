@@ -14,12 +14,12 @@ from demandsheet.models.contract import Histories
 
 KINDS = ("total", "product", "retail", "spare", "fashion")
 KIND_SHARES = {
-    "day": (0.08, 0.22, 0.35, 0.15, 0.2),
+    "day": (0.05, 0.2, 0.35, 0.14, 0.26),
     "week": (0.08, 0.22, 0.4, 0.2, 0.1),
     "month": (0.38, 0.3, 0.09, 0.19, 0.04),
     "quarter": (0.6, 0.26, 0.04, 0.08, 0.02),
 }
-STEADY_SHARE = 0.14
+STEADY_SHARE = 0.1
 # Ranges by kind: noise per period, the level's wander in a year, the size of the yearly season, units per period.
 NOISE = {
     "total": (0.002, 0.08),
@@ -58,7 +58,7 @@ class Maker:
         self.groups = random.integers(max(count // 12, 1), size=count)
         self.variety = random.uniform(0.2, 0.8)
         # Holidays and campaigns fall a little earlier or later each year.
-        self.slip = np.rint(self.wave(self.year / 6, 1)[0] * self.year / 52 * max(random.uniform(-0.4, 0.9), 0))
+        self.slip = np.rint(self.wave(self.year / 6, 1)[0] * self.year / 52 * max(random.uniform(-0.3, 1.1), 0))
 
     def between(self, low: float, high: float, rows: int | None = None) -> Floats:
         """Log-uniform: one number, or a column."""
@@ -98,7 +98,7 @@ class Maker:
             1.2 if steady else 0.5, rows
         )
         # Growth tends to level off; decline does not.
-        drift = drift * np.where(drift > 0, 1.3 * np.exp(-self.time / (self.between(3, 40, rows) * era)), 1)
+        drift = drift * np.where(drift > 0, 1.2 * np.exp(-self.time / (self.between(4, 100, rows) * era)), 1)
         level += (slope + drift * self.some(0.8 if steady else 0.5, rows)).cumsum(axis=1) / era
         jumps = self.rare(self.between(0.05, 0.6) / era, rows) * self.normal(rows) * 2 * self.some(0.4, rows)
         level += lfilter([1], [1, -np.exp(-1 / era / self.between(0.5, 20))], jumps)
@@ -135,7 +135,7 @@ class Maker:
         loading = random.normal(1, random.uniform(0.1, 0.6), (count, 1))
         shape = shared * loading * self.pattern(cycle, 1) + own * self.pattern(cycle, count)
         shape += grouped * self.pattern(cycle, self.groups.max() + 1)[self.groups]
-        if random.random() < 0.7:  # the pattern changes over the years
+        if random.random() < 0.8:  # the pattern changes over the years
             memory, rows = self.between(2, 15) * self.era, count if random.random() < 0.7 else 1
             for _ in range(2):
                 shape += self.between(0.12, 0.6) * self.pattern(cycle, rows) * self.wave(memory, rows)
@@ -177,7 +177,7 @@ class Maker:
             pushes = self.rare(self.between(0.1, 1.5) / era, count) * random.exponential(0.5, (count, self.length))
             keep = np.exp(-1 / (self.between(0.02, 0.1) * era))
             age = np.maximum(self.time - begun, 0) + 1
-            decline = (age / (self.varied(self.between(0.3, 2), count) * era)) ** random.uniform(0.8, 1.6, (count, 1))
+            decline = (age / (self.varied(self.between(0.3, 2), count) * era)) ** random.uniform(0.9, 1.8, (count, 1))
             rise = np.log1p(-np.exp(-age / (self.between(0.02, 0.4, count) * era))) * random.uniform(1, 3, (count, 1))
             revival = lfilter(
                 [1], [1, -np.exp(-1 / (self.between(0.1, 1) * era))], lfilter([1 - keep], [1, -keep], pushes)
@@ -219,7 +219,7 @@ class Maker:
     def steady_sales(self) -> Floats:
         """A mature business: a level or a straight line, a lasting season, plain noise, new items like the old."""
         count, random = self.count, self.random
-        sloped = self.some(0.1 if self.kind == "spare" else 0.45, count)
+        sloped = self.some(0.1 if self.kind == "spare" or self.period == "day" else 0.4, count)
         rate = 1 + sloped * random.uniform(-0.6, 2, (count, 1)) * self.time / self.length
         for cycle in PACES[self.period].cycles:
             if random.random() < (0.15 if self.kind == "spare" else 0.75):

@@ -14,7 +14,7 @@ from demandsheet.models.recursions import Singles
 STEPS = 6  # kept of each forecast: neighbouring steps teach nearly the same
 # Errors up to about this many units are squared, so the blend aims at the mean; larger ones count ever less.
 SQUARED_WITHIN = 0.6
-SLOW_WITHIN = 4.5  # added for an item that hardly ever sells
+SLOW_WITHIN = 6.0  # added for an item that hardly ever sells
 QUANTILE_WEIGHT = 0.5
 
 
