@@ -134,3 +134,18 @@ def test_files_that_do_not_belong_are_refused(desk, north):
         north.refresh()
     with pytest.raises(InputError, match="now plans by quarter"):
         desk.refresh(period="quarter").merge(north, late=True)
+
+
+def test_head_offices_note_is_not_taken_for_the_branchs_reason(desk):
+    north = desk.type("A", "Note", "ours").refresh().branch("North").type("A", MARCH, 7)
+    assert desk.merge(north).overrides("Reason") == [("Typed in sent.xlsx",)]
+
+
+def test_what_a_branch_wrote_beside_or_below_the_plan_is_reported(desk):
+    north = desk.branch("North")
+    north.sheets["Plan"][0].append("Comment")
+    north.row("A").append("we expect more")
+    north.sheets["Plan"] += [[], ["NEW"]]
+    desk.receive(north)
+    found = desk.told("the first with 'we expect more'")
+    assert (found.cell, found.warning) == ("I3, A6", True)

@@ -207,3 +207,14 @@ def test_a_damaged_record_stops_the_refresh_and_the_remedy_works(desk, damage):
 def test_a_workbook_holds_work_once_anything_is_typed(desk, heading, value):
     assert not holds_work(desk.read)
     assert holds_work(desk.type("A", heading, value).read)
+
+
+def test_a_changed_heading_is_reported(desk):
+    desk.type("A", MARCH, 5).sheets["Plan"][0][-1] = "Mar 26"
+    assert desk.refresh().told(f"no column headed {MARCH}").warning
+
+
+def test_a_reason_that_came_from_the_note_follows_it_to_a_new_number(desk):
+    desk.type("A", MARCH, 700).type("A", "Note", "fair").refresh()
+    desk.type("A", MARCH, 90).type("A", "Note", "fair cancelled").refresh()
+    assert desk.overrides("Quantity", "Reason") == [(90, "fair cancelled")]

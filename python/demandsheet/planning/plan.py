@@ -18,7 +18,7 @@ from demandsheet.data.tables import BUDGET, EVENTS, ITEMS, ORDERS, read_table
 from demandsheet.planning.backorders import Backorders, project_backorders
 from demandsheet.planning.branches.merge import Receipt, Returned, merge_returned
 from demandsheet.planning.cycle.archive import Archive
-from demandsheet.planning.cycle.record import ROWS_PER_ITEM, Record, record_table
+from demandsheet.planning.cycle.record import ROWS_PER_ITEM, Record, notes_for, record_table
 from demandsheet.planning.cycle.snapshot import DECIMALS, Snapshot
 from demandsheet.planning.cycle.tracking import changes_table, tracking_table
 from demandsheet.planning.finance.budget import share_budget
@@ -27,7 +27,7 @@ from demandsheet.planning.forecast import Outlook, forecast_sales
 from demandsheet.planning.overrides.rules import report_overrides
 from demandsheet.planning.overrides.typed import warn_of_typing_on_forecast
 from demandsheet.planning.overrides.work import Sheets, Work, gather_work
-from demandsheet.planning.plan_tables import accuracy_table, period_table, place_notes, plan_table, waiting_notes
+from demandsheet.planning.plan_tables import accuracy_table, period_table, plan_table, waiting_notes
 from demandsheet.portfolio import Portfolio, place_items
 
 
@@ -164,7 +164,7 @@ def _overridden(outlook: Outlook, work: Work, findings: Findings) -> tuple[Snaps
 
 
 def _next_record(work: Work, outlook: Outlook, snapshot: Snapshot, findings: Findings) -> Record:
-    shown = plan_table(outlook, snapshot, place_notes(work.notes, snapshot))
+    shown = plan_table(outlook, snapshot, notes_for(snapshot.keys, work.notes))
     waiting = waiting_notes(work.notes, snapshot, findings)
     if work.record is None:
         return Record(str(uuid.uuid4()), snapshot, shown, waiting)

@@ -6,15 +6,10 @@ import pandas as pd
 from demandsheet.data.demand import Texts
 from demandsheet.data.findings import Findings, some
 from demandsheet.data.wording import label
-from demandsheet.planning.cycle.snapshot import DECIMALS, Snapshot, pick, positions, row_keys
+from demandsheet.planning.cycle.snapshot import DECIMALS, Snapshot, positions, row_keys
 from demandsheet.planning.forecast import Outlook
 
 ACCURACY = ("Model", "Demand class", "Missing periods", "MAPE", "MASE", "WMAPE", "WD", "Gain over naive")
-
-
-def place_notes(notes: pd.DataFrame, snapshot: Snapshot) -> Texts:
-    rows = positions(snapshot.keys, row_keys(notes["Item"], notes["Branch"]))
-    return pick(notes["Note"].to_numpy(object), rows, "")
 
 
 def waiting_notes(notes: pd.DataFrame, snapshot: Snapshot, findings: Findings) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from demandsheet.data.findings import Findings, some
 from demandsheet.data.groups import code_keys
 from demandsheet.data.settings import Settings
 from demandsheet.data.wording import counted, label
-from demandsheet.planning.cycle.record import NOTES, Record, read_record
+from demandsheet.planning.cycle.record import NOTES, Record, notes_for, read_record
 from demandsheet.planning.cycle.snapshot import differs, pick, positions, row_keys
 from demandsheet.planning.cycle.wide import period_headings
 from demandsheet.planning.overrides.rules import apply_overrides, describe
@@ -84,7 +84,9 @@ def read_returned(
         findings.add(
             f"{name}: {found.finding}", found.action, sheet=found.sheet, cell=found.cell, warning=found.warning
         )
-    cells = pd.concat([cells, typed.cells], ignore_index=True)
+    # A note that came with the file is not the branch's reason.
+    reasons = notes_for(row_keys(typed.cells["Item"], typed.cells["Branch"]), typed.notes)
+    cells = pd.concat([cells, typed.cells.assign(Reason=reasons)], ignore_index=True)
     return Returned(name, record, cells, typed.notes[typed.notes["Note"] != ""])
 
 
@@ -188,8 +190,7 @@ def _merge_notes(work: Work, before: pd.DataFrame, file: Returned, findings: Fin
     rows = rows[~pd.Index(row_keys(rows["Item"], rows["Branch"])).duplicated()]
     keys = row_keys(rows["Item"], rows["Branch"])
     issued, theirs, sent, ours = (
-        pick(notes["Note"].to_numpy(object), positions(keys, row_keys(notes["Item"], notes["Branch"])), "")
-        for notes in (file.record.notes, file.notes, before, work.notes)
+        notes_for(keys, notes) for notes in (file.record.notes, file.notes, before, work.notes)
     )
     theirs, base = np.where(theirs == "", issued, theirs), np.where(sent == "", issued, sent)
     changed = (theirs != base) & (theirs != ours)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from demandsheet.data.calendar import PER_YEAR, Calendar
+from demandsheet.data.demand import Texts
 from demandsheet.data.errors import InputError, Place
 from demandsheet.data.grid import Grid, cell_text
 from demandsheet.planning.cycle.snapshot import Snapshot, pick, positions, row_keys
@@ -51,6 +52,11 @@ class Record:
                 " workbook, and bring this file's changes into it with: demandsheet branches merge WORKBOOK FILE",
                 place,
             )
+
+
+def notes_for(keys: Texts, notes: pd.DataFrame) -> Texts:
+    """Each row's note, or "", from a table of Item, Branch and Note."""
+    return pick(notes["Note"].to_numpy(object), positions(keys, row_keys(notes["Item"], notes["Branch"])), "")
 
 
 def record_table(record: Record) -> pd.DataFrame:

@@ -42,6 +42,8 @@ def read_typed(grid: Grid | None, record: Record | None, findings: Findings) -> 
     if record is not None and record.branch:
         found["Branch"] = found["Branch"].replace("", record.branch)
     dates = list(wide.periods)
+    if record is not None and len(found):
+        _warn_of_unread_cells(grid, wide, record, findings)
     numbers = found[dates].to_numpy(float)
     _check_quantities(wide, numbers)
     _check_repeats(wide, found)
@@ -107,6 +109,26 @@ def _table_rows(wide: Wide, record: Record | None) -> Wide:
         _, place = wide.column("Item").first((inside & nameless)[:, None])
         raise InputError("This row of the plan has no item. Type its code, or delete the row.", place)
     return wide.take(inside)
+
+
+def _warn_of_unread_cells(grid: Grid, wide: Wide, record: Record, findings: Findings) -> None:
+    lost = [date for date in period_headings(record.shown) if date not in wide.periods]
+    if lost and record.previous.empty:
+        action = "If a heading was changed, what was typed under it does not count. Type it again under the date."
+        findings.add(f"Plan had no column headed {some(lost)}.", action, sheet="Plan", warning=True)
+    if not record.issue:  # in head office's workbook, cells beside the table stay where they are
+        return
+    ours = wide.body.column_numbers[[*wide.named.values(), *wide.periods.values()]]
+    read = np.isin(grid.row_numbers, wide.body.row_numbers)[:, None] & np.isin(grid.column_numbers, ours)
+    read[0] = True
+    if (beside := grid.filled & ~read).any():
+        findings.add(
+            f"Cells beside or below the plan were filled in, the first with {cell_text(grid.first(beside)[0])!r}.",
+            "They were not merged. Read them in the branch's file.",
+            sheet="Plan",
+            cell=grid.addresses(beside),
+            warning=True,
+        )
 
 
 def _days(wide: Wide) -> pd.DatetimeIndex:

@@ -11,7 +11,7 @@ from demandsheet.data.errors import InputError
 from demandsheet.data.findings import Findings
 from demandsheet.data.grid import Grid
 from demandsheet.data.settings import Settings
-from demandsheet.planning.cycle.record import Record, read_record
+from demandsheet.planning.cycle.record import Record, notes_for, read_record
 from demandsheet.planning.cycle.snapshot import Snapshot, differs, row_keys
 from demandsheet.planning.overrides.rules import Overridden, apply_overrides, describe
 from demandsheet.planning.overrides.sheet import OverrideSheet
@@ -79,11 +79,12 @@ def gather_work(sheets: Sheets, settings: Settings, findings: Findings) -> Work:
     work = Work(record, overrides, record.notes, typed.found, record.snapshot)
     work.write_notes(typed.notes)
     if len(typed.cells):
-        _enter_typed(work, typed.cells, record.snapshot, findings)
+        _enter_typed(work, typed.cells, record, findings)
     return work
 
 
-def _enter_typed(work: Work, cells: pd.DataFrame, written: Snapshot, findings: Findings) -> None:
+def _enter_typed(work: Work, cells: pd.DataFrame, record: Record, findings: Findings) -> None:
+    written = record.snapshot
     # The corrected forecast typed back in is an undo, unless a wider override would then move the cell.
     undone = ~differs(written.locate(cells).of(written.corrected), cells["Quantity"])
     undone[undone] = work.unneeded(cells[undone])
@@ -104,7 +105,9 @@ def _enter_typed(work: Work, cells: pd.DataFrame, written: Snapshot, findings: F
     from_branch = ~differs(earlier["Branch quantity"], earlier["Quantity"]) & earlier["Quantity"].notna().to_numpy()
     ours = (standing >= 0) & ~from_branch
     by, reason = np.where(ours, earlier["By"], TYPED_BY), earlier["Reason"].fillna("").to_numpy(object)
-    reason = np.where(ours & (reason != ""), reason, cells["Reason"])
+    # A reason that was only the row's note follows that note.
+    worded = ours & (reason != "") & (reason != notes_for(row_keys(cells["Item"], cells["Branch"]), record.notes))
+    reason = np.where(worded, reason, cells["Reason"])
     work.enter(cells, {"By": by, "Reason": reason, "Branch quantity": np.nan})
     if len(cells):
         findings.add(f"Numbers were typed over the plan ({len(cells):,}).", "They are now overrides.", sheet="Plan")
