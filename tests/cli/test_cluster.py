@@ -67,7 +67,9 @@ def sales():
 def test_a_plan_has_the_numbers_of_one_machine(cluster, tmp_path):
     for name, scheduler in (("here.xlsx", None), ("there.xlsx", cluster.address)):
         demandsheet.plan(sample.sales(), output=tmp_path / name, items=sample.items(), scheduler=scheduler)
-    here, there = (pd.read_excel(tmp_path / name, "Forecast") for name in ("here.xlsx", "there.xlsx"))
+    here, there = (
+        pd.read_excel(tmp_path / name, "Forecast", engine="calamine") for name in ("here.xlsx", "there.xlsx")
+    )
     pd.testing.assert_frame_equal(here, there)
     with distributed.Client(cluster.address) as client:
         assert any(client.run(lambda dask_worker: dask_worker.state.executed_count).values())

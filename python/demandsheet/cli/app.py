@@ -1,5 +1,7 @@
 """The `demandsheet` command: gathers the subcommands, and turns faults into one message and an exit status."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -42,6 +44,10 @@ def build_app() -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     """Exits with 0 when done, 2 when the input or the call is at fault, and 1 for anything else."""
+    if arguments is None:
+        # The process is ours. Hunting for cycles among the libraries' objects would take a fifth of a small run.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     try:
         with progress_bar():
             build_app()(arguments, prog_name="demandsheet")
