@@ -10,15 +10,12 @@ import argparse
 import json
 import os
 import subprocess
-import sys
 import tempfile
-import time
-from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from costs import Cost, run_command
 
 MONTHS = 84
 ONE_THREAD = os.environ | dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
@@ -32,12 +29,6 @@ for values in series:
     AutoETS(season_length=int(sys.argv[1])).forecast(values, 12, level=[80])
 print(time.perf_counter() - wall, time.process_time() - cpu)
 """
-
-
-class Cost(NamedTuple):
-    wall: float
-    cpu: float
-    megabytes: float = np.nan
 
 
 def generated(items: int, seed: int = 0) -> np.ndarray:
@@ -54,19 +45,9 @@ def write_sales(quantities: np.ndarray, path: Path) -> None:
     wide.stack().rename("quantity").to_csv(path)
 
 
-def run_command(arguments: list[str], environment: Mapping[str, str] = os.environ) -> Cost:
-    command = [sys.executable, "-m", "demandsheet", *arguments]
-    start = time.perf_counter()
-    process = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"This failed: demandsheet {' '.join(arguments)}")
-    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
-
-
 def run_forecast(sales: Path, workers: int) -> Cost:
-    output = sales.with_name("out.csv")
-    return run_command(["forecast", str(sales), "--workers", str(workers), "-o", str(output)], ONE_THREAD)
+    arguments = ["forecast", sales, "--workers", workers, "-o", sales.with_name("out.csv")]
+    return run_command(arguments, ONE_THREAD if workers == 1 else os.environ)
 
 
 def run_peer(python: str, quantities: np.ndarray, items: int, season: int = 12) -> Cost:

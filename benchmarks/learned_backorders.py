@@ -6,14 +6,11 @@ Each row is one run of the command, which is given the later file without its ou
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import pandas as pd
+from costs import run_command
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 PAIRS = [f"--learner {learner} --inputs {inputs}" for learner in ("forest", "boosting") for inputs in ("raw", "ranged")]
@@ -28,21 +25,14 @@ SETS = {
 
 def run(flags: str, items: Path, history: Path, outcome: pd.Series) -> str:
     result = items.with_name("result.csv")
-    command = [sys.executable, "-m", "demandsheet", "backorders", items, "--history", history, "-o", result]
-    started = time.perf_counter()
-    with subprocess.Popen([*command, *flags.split()], stderr=subprocess.PIPE, text=True) as process:
-        messages = process.stderr.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - started
-    if status:
-        raise SystemExit(messages)
+    cost = run_command(["backorders", items, "--history", history, "-o", result, *flags.split()])
     table = pd.read_csv(result)
     probability, flagged = table["probability"], table["flag"]
     scores = (roc_auc_score(outcome, probability), average_precision_score(outcome, probability))
     shares = (outcome[flagged].mean(), flagged[outcome].mean(), probability.mean())
-    gigabytes = usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
+    gigabytes = cost.megabytes / 1024
     cells = [f"`{flags}`" if flags else "default", *(f"{x:.3f}" for x in scores), *(f"{x:.2%}" for x in shares)]
-    return f"| {' | '.join(cells)} | {seconds:.0f} | {usage.ru_utime + usage.ru_stime:.0f} | {gigabytes:.2f} |"
+    return f"| {' | '.join(cells)} | {cost.wall:.0f} | {cost.cpu:.0f} | {gigabytes:.2f} |"
 
 
 def main() -> None:

@@ -18,7 +18,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import psutil
-from autoets import Cost, run_command, run_peer
+from autoets import run_peer
+from costs import Cost, run_command
 from excel import LENGTHS, arguments_of, generated
 
 import demandsheet

@@ -4,16 +4,14 @@ python benchmarks/workbook.py --data ../shared [timing] [recalculation] [foreign
 """
 
 import argparse
-import os
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from costs import run_command
 from python_calamine import CalamineWorkbook
 
 from demandsheet.workbook.file import editing
@@ -27,13 +25,8 @@ RETAIL = Path("data", "online_retail_order_lines.csv.gz")
 
 
 def measured(*arguments: object) -> str:
-    """A whole command, start-up included."""
-    started = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "demandsheet", *map(str, arguments)], stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"demandsheet {arguments} failed")
-    return f"{time.perf_counter() - started:.1f} | {usage.ru_utime + usage.ru_stime:.1f} | {usage.ru_maxrss / 1024:.0f}"
+    cost = run_command(arguments)
+    return f"{cost.wall:.1f} | {cost.cpu:.1f} | {cost.megabytes:.0f}"
 
 
 def write_generated(path: Path) -> None:
