@@ -23,7 +23,7 @@ def install(
             raise InputError(f"The add-in would not work. {check.detail}")
     found = installation.install(to)
     say(f"Installed {found.addin}, which starts {found.interpreter}.")
-    say("Compiling the forecasting code, so that the first click is quick. This can take a minute, once.")
+    say("Planning the sample, so that the first click is quick.")
     show(diagnosis.check_planning())
     if found.addin.parent == installation.startup_folder():
         say("Done. Restart Excel, and look for the Demandsheet tab.")
