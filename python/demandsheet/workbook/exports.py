@@ -1,7 +1,6 @@
 """Taking newer exports into the sheets that the user fills."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,11 +10,8 @@ from demandsheet.data.demand import Ints
 from demandsheet.data.errors import InputError, Place
 from demandsheet.data.files import Source, open_grid
 from demandsheet.data.findings import Findings, some
-from demandsheet.data.grid import Grid, cell_text
-from demandsheet.data.headed import HEAD_ROWS
+from demandsheet.data.grid import Grid
 from demandsheet.data.headings import Names
-from demandsheet.data.records import read_records
-from demandsheet.data.sales import extend_sales
 from demandsheet.data.settings import Settings
 from demandsheet.data.specs import SPECS
 from demandsheet.data.tables import Table, read_table
@@ -23,7 +19,7 @@ from demandsheet.workbook.book import Book
 from demandsheet.workbook.formulas import cell_at
 from demandsheet.workbook.kept import Filling, in_place, row_identities
 from demandsheet.workbook.report import CELL_CHARACTERS, check_size
-from demandsheet.workbook.sheet_cells import SheetCells, table_headings
+from demandsheet.workbook.sheet_cells import SheetCells
 from demandsheet.workbook.sheets import SHEETS
 
 # A blank in an export leaves what the planner typed, but an old count must not pass for a new one.
@@ -48,48 +44,12 @@ class Taken:
         return self.table.place(int(np.argmax(self.rows == cell.row)), self.headings.get(cell.column, "Item"))
 
 
-def take_sales(book: Book, source: Source, settings: Settings, findings: Findings) -> Taken:
-    """The export's periods replace those on the sheet; all others stay."""
-    if formulas := book.formulas("Sales"):
-        raise InputError(
-            "Adding an export rewrites Sales, and this formula would be lost. Move it to a sheet of your own, "
-            "or paste the new sales under the old ones and refresh without --sales.",
-            SheetCells.of(book, "Sales").grid.place(*min(formulas)),
-        )
-    old, new = book.read("Sales") or Grid.from_rows([]), _opened(source, "Sales", settings, findings)
-    frame = extend_sales(old, new, settings, findings)
-    remedy = "Plan by a longer --period or fewer items, or use demandsheet forecast, which has no such limit."
-    check_size(frame, Place(book.name, "Sales"), remedy)
-    filling = Filling("Sales", frame.set_axis(table_headings(frame.columns), axis=1), book.extent("Sales"))
-    _quote_dropped_words(old, new, filling.grid, settings, findings)
-    return Taken(filling)
-
-
-def _quote_dropped_words(old: Grid, export: Grid, new: Grid, settings: Settings, findings: Findings) -> None:
-    """Titles and notes around the sales, and remarks on the rows that were replaced, are not on the new sheet."""
-    values, index = old.distinct()
-    kept = {cell_text(value) for value in new.values if isinstance(value, str)}
-    dropped = np.array([isinstance(value, str) and cell_text(value) not in kept for value in values])[index]
-    if not dropped.any():
-        return
-    with suppress(InputError):  # the settings may name columns that only the export has
-        records = read_records(old, settings, Findings())
-        table, exported = records.table, set(export.take(slice(HEAD_ROWS)).texts().ravel()) - {""}
-        own = [at for at in records.other_columns if table.headings[at] not in exported]
-        figures = np.isin(old.column_numbers, np.delete(table.body.column_numbers, own))
-        dropped[np.ix_(np.isin(old.row_numbers, [table.top, *table.body.row_numbers]), figures)] = False
-    if dropped.any():
-        quoted = (f"{cell_text(old.cell(*at))!r} in {old.address(*at)}" for at in np.argwhere(dropped))
-        finding = f"Adding the export rewrote Sales, without {some(quoted, int(dropped.sum()))}."
-        findings.add(finding, "Keep such notes on a sheet of your own.", sheet="Sales", warning=True)
-
-
 def take_table(book: Book, sheet: str, source: Source, settings: Settings, findings: Findings) -> Taken:
     """Rows that the sheet has already are updated where they stand, so that what was typed beside them stays.
 
     An export of orders lists all that is open, so orders that it lacks go. Items and events that it lacks stay.
     """
-    new = read_table(_opened(source, sheet, settings, findings), SPECS[sheet], settings, findings)
+    new = read_table(open_export(source, sheet, settings, findings), SPECS[sheet], settings, findings)
     cells = SheetCells.of(book, sheet)
     old = read_table(cells.grid, SPECS[sheet], settings, Findings())
     if old.cells and old.cells.top > 0:
@@ -121,7 +81,7 @@ def take_table(book: Book, sheet: str, source: Source, settings: Settings, findi
     return Taken(in_place(cells, frame), new, rows, {column: heading for heading, column in columns.items()})
 
 
-def _opened(source: Source, sheet: str, settings: Settings, findings: Findings) -> Grid:
+def open_export(source: Source, sheet: str, settings: Settings, findings: Findings) -> Grid:
     grid = open_grid(source, settings, sheet)
     too_long = np.array([isinstance(value, str) and len(value) > CELL_CHARACTERS for value in grid.values])
     if too_long.any():

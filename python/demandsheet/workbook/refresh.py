@@ -18,9 +18,10 @@ from demandsheet.planning.plan import Plan, make_plan
 from demandsheet.workbook.book import Book
 from demandsheet.workbook.dashboard import curves, headlines
 from demandsheet.workbook.dashboard.drawing import draw_dashboard
-from demandsheet.workbook.exports import take_sales, take_table
+from demandsheet.workbook.exports import take_table
 from demandsheet.workbook.kept import Filling
 from demandsheet.workbook.retired import keep_retired
+from demandsheet.workbook.sales_import import take_sales
 from demandsheet.workbook.settings_sheet import book_settings, settings_entries, without_stale_dates
 from demandsheet.workbook.sheets import DASHBOARD, SERIES, VIEW
 from demandsheet.workbook.tables import Arrangement, check_sheets

@@ -1,0 +1,55 @@
+"""Taking a newer export of the sales into the Sales sheet."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from demandsheet.data.errors import InputError, Place
+from demandsheet.data.files import Source
+from demandsheet.data.findings import Findings, some
+from demandsheet.data.grid import Grid, cell_text
+from demandsheet.data.headed import HEAD_ROWS
+from demandsheet.data.records import read_records
+from demandsheet.data.sales import extend_sales
+from demandsheet.data.settings import Settings
+from demandsheet.workbook.book import Book
+from demandsheet.workbook.exports import Taken, open_export
+from demandsheet.workbook.kept import Filling
+from demandsheet.workbook.report import check_size
+from demandsheet.workbook.sheet_cells import SheetCells, table_headings
+
+
+def take_sales(book: Book, source: Source, settings: Settings, findings: Findings) -> Taken:
+    """The export's periods replace those on the sheet; all others stay."""
+    if formulas := book.formulas("Sales"):
+        raise InputError(
+            "Adding an export rewrites Sales, and this formula would be lost. Move it to a sheet of your own, "
+            "or paste the new sales under the old ones and refresh without --sales.",
+            SheetCells.of(book, "Sales").grid.place(*min(formulas)),
+        )
+    old, new = book.read("Sales") or Grid.from_rows([]), open_export(source, "Sales", settings, findings)
+    frame = extend_sales(old, new, settings, findings)
+    remedy = "Plan by a longer --period or fewer items, or use demandsheet forecast, which has no such limit."
+    check_size(frame, Place(book.name, "Sales"), remedy)
+    filling = Filling("Sales", frame.set_axis(table_headings(frame.columns), axis=1), book.extent("Sales"))
+    _quote_dropped_words(old, new, filling.grid, settings, findings)
+    return Taken(filling)
+
+
+def _quote_dropped_words(old: Grid, export: Grid, new: Grid, settings: Settings, findings: Findings) -> None:
+    """Titles and notes around the sales, and remarks on the rows that were replaced, are not on the new sheet."""
+    values, index = old.distinct()
+    kept = {cell_text(value) for value in new.values if isinstance(value, str)}
+    dropped = np.array([isinstance(value, str) and cell_text(value) not in kept for value in values])[index]
+    if not dropped.any():
+        return
+    with suppress(InputError):  # the settings may name columns that only the export has
+        records = read_records(old, settings, Findings())
+        table, exported = records.table, set(export.take(slice(HEAD_ROWS)).texts().ravel()) - {""}
+        own = [at for at in records.other_columns if table.headings[at] not in exported]
+        figures = np.isin(old.column_numbers, np.delete(table.body.column_numbers, own))
+        dropped[np.ix_(np.isin(old.row_numbers, [table.top, *table.body.row_numbers]), figures)] = False
+    if dropped.any():
+        quoted = (f"{cell_text(old.cell(*at))!r} in {old.address(*at)}" for at in np.argwhere(dropped))
+        finding = f"Adding the export rewrote Sales, without {some(quoted, int(dropped.sum()))}."
+        findings.add(finding, "Keep such notes on a sheet of your own.", sheet="Sales", warning=True)
