@@ -47,12 +47,14 @@ def refresh(
     items: Source | None = None,
     orders: Source | None = None,
     events: Source | None = None,
+    replace: bool = False,
     findings: Findings | None = None,
     **settings: Any,
 ) -> Plan:
     """Recompute a workbook in place, with newer exports if given. Settings given here are written to it."""
     with editing(Path(workbook)) as book:
-        return refresh_book(book, settings, Findings() if findings is None else findings, sales, items, orders, events)
+        findings = Findings() if findings is None else findings
+        return refresh_book(book, settings, findings, sales, items, orders, events, replacing=replace)
 
 
 def template(output: Target, *, sample: bool = False, force: bool = False) -> Plan | None:

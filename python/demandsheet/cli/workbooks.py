@@ -40,6 +40,9 @@ def refresh(
     items: ItemsFile = None,
     orders: OrdersFile = None,
     events: EventsFile = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Take the sales export even where it removes much, or looks cut off.")
+    ] = False,
 ) -> None:
     """Recompute workbooks in place, with newer exports if given. Settings given here are written to them."""
     from demandsheet.api.workbooks import refresh
@@ -50,7 +53,14 @@ def refresh(
         findings = Findings()
         try:
             result = refresh(
-                workbook, sales=sales, items=items, orders=orders, events=events, findings=findings, **given
+                workbook,
+                sales=sales,
+                items=items,
+                orders=orders,
+                events=events,
+                replace=replace,
+                findings=findings,
+                **given,
             )
         except Exception as fault:  # one workbook's failure must not stop the others
             statuses.append(say_fault(fault))

@@ -37,6 +37,7 @@ def refresh_book(
     events: Source | None = None,
     returned: Sequence[Returned] = (),
     budget: Source | None = None,
+    replacing: bool = False,
 ) -> Plan:
     """Recompute the workbook from its sheets, the newer exports, and the `returned` branch files.
 
@@ -49,7 +50,7 @@ def refresh_book(
     exports = {"Items": items, "Orders": orders, "Events": events, "Budget": budget}
     taken = [take_table(book, name, file, settings, findings) for name, file in exports.items() if file is not None]
     if sales is not None:
-        taken.append(take_sales(book, sales, settings, findings))
+        taken.append(take_sales(book, sales, settings, findings, replacing))
     inputs = [export.filling for export in taken]
     grids = {filling.sheet: replace(filling.grid, source=book.name) for filling in inputs}
     try:

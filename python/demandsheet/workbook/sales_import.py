@@ -19,7 +19,7 @@ from demandsheet.workbook.report import check_size
 from demandsheet.workbook.sheet_cells import SheetCells, table_headings
 
 
-def take_sales(book: Book, source: Source, settings: Settings, findings: Findings) -> Taken:
+def take_sales(book: Book, source: Source, settings: Settings, findings: Findings, replacing: bool = False) -> Taken:
     """The export's periods replace those on the sheet; all others stay."""
     if formulas := book.formulas("Sales"):
         raise InputError(
