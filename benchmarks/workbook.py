@@ -14,7 +14,7 @@ import pandas as pd
 from costs import run_command
 from python_calamine import CalamineWorkbook
 
-from demandsheet.workbook.file import editing
+from demandsheet.workbook.saving import editing
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.workbook.format_rules import check_workbook

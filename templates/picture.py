@@ -7,7 +7,7 @@ from pathlib import Path
 from demandsheet.api.workbooks import refresh, template
 from demandsheet.data.sample import PROMOTED
 from demandsheet.workbook.book import Cell, Entry
-from demandsheet.workbook.file import editing
+from demandsheet.workbook.saving import editing
 from demandsheet.workbook.sheets import DASHBOARD
 from templates.dashboard import FIRST, ITEM_ROW
 

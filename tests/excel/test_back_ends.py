@@ -15,8 +15,9 @@ from demandsheet.data.grid import CellError
 from demandsheet.excel.book import LiveBook
 from demandsheet.workbook import style
 from demandsheet.workbook.book import Cell, Entry
-from demandsheet.workbook.file import TEMPLATE, FileBook, editing
+from demandsheet.workbook.file import TEMPLATE, FileBook
 from demandsheet.workbook.refresh import refresh_book
+from demandsheet.workbook.saving import editing
 from demandsheet.workbook.sheets import DASHBOARD, SHEETS, VIEW
 
 LABELS = ["00123", "=1+1", "1-2", "1E5", "TRUE", "'quoted", "@home", "#N/A", "Größe 日本"]

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from demandsheet.data.findings import Findings
 from demandsheet.workbook.branches import Merged, merge_book, split_book
-from demandsheet.workbook.file import FileBook, editing
+from demandsheet.workbook.file import FileBook
+from demandsheet.workbook.saving import editing
 
 
 def split(

@@ -10,9 +10,10 @@ from demandsheet.data.files import Source
 from demandsheet.data.findings import Findings
 from demandsheet.data.output import check_output
 from demandsheet.planning.plan import Plan
-from demandsheet.workbook.file import TEMPLATE, FileBook, editing
+from demandsheet.workbook.file import TEMPLATE, FileBook
 from demandsheet.workbook.refresh import refresh_book
 from demandsheet.workbook.replacing import work_in
+from demandsheet.workbook.saving import editing
 
 Target = str | os.PathLike[str]
 

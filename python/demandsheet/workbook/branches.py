@@ -17,9 +17,10 @@ from demandsheet.planning.overrides.work import Sheets, holds_work
 from demandsheet.planning.plan import Plan, make_plan
 from demandsheet.workbook.book import Book
 from demandsheet.workbook.dashboard.drawing import draw_dashboard
-from demandsheet.workbook.file import TEMPLATE, check_writable, editing
+from demandsheet.workbook.file import TEMPLATE
 from demandsheet.workbook.file_names import file_stems
 from demandsheet.workbook.refresh import checks_table, refresh_book
+from demandsheet.workbook.saving import check_writable, editing
 from demandsheet.workbook.settings_sheet import book_settings
 from demandsheet.workbook.sheets import SERIES, VIEW
 

@@ -1,6 +1,5 @@
 """The back end that works on the file, without Excel."""
 
-import stat
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
@@ -8,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
-from os import W_OK, access
 from pathlib import Path
 
 import pandas as pd
@@ -229,43 +227,3 @@ class FileBook:
         except (zipfile.BadZipFile, zlib.error, etree.XMLSyntaxError) as fault:
             problem = f"This is not a whole .xlsx workbook ({fault}). Open it in Excel and save it again."
             raise InputError(problem, Place(self.name)) from fault
-
-
-def check_writable(path: Path) -> None:
-    """Refuse a workbook that is read-only, or that someone has open and would save over our work."""
-    if not path.exists():
-        return
-    target = path.resolve()
-    for lock in target.with_name(f"~${target.name}"), target.with_name(f".~lock.{target.name}#"):
-        if lock.exists():
-            raise InputError(
-                "The workbook is open in a spreadsheet program. Close it, or use the add-in's Refresh button. "
-                f"If nobody has it open, delete the leftover file {lock.name} beside it.",
-                Place(str(path)),
-            )
-    if not (access(path, W_OK) and path.stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH)):
-        raise InputError("The workbook is read-only. Allow writing to it, or work on a copy.", Place(str(path)))
-
-
-@contextmanager
-def editing(path: Path, source: Path | None = None) -> Iterator[FileBook]:
-    """Yield the workbook at `path`, or a copy of `source` to take its place, and save it if the block ends well."""
-    if path.suffix.lower() not in ENDINGS:
-        raise InputError(f"A planning workbook's name ends in {' or '.join(ENDINGS)}.", Place(str(path)))
-    check_writable(path)
-    opened = _version(path)
-    book = FileBook(source or path, path)
-    yield book
-    with replacing(path) as draft:
-        book.write(draft)
-        check_writable(path)
-        if _version(path) != opened:
-            problem = "Someone saved the workbook in the meantime, and their version was kept. Run the command again."
-            raise InputError(problem, Place(str(path)))
-
-
-def _version(path: Path) -> list[int]:
-    if not path.exists():
-        return []
-    status = path.stat()
-    return [status.st_mtime_ns, status.st_size, status.st_ino]
