@@ -33,13 +33,13 @@ def saved():
     return desk
 
 
-def test_format_1_is_read_and_written_back_alike(saved):
-    assert saved.refresh().sheets["Record"] == RECORD
+def test_format_1_is_read_and_written_back_as_format_2(saved):
+    assert saved.refresh().sheets["Record"] == [RECORD[0], ["format", "2", *RECORD[1][2:]], *RECORD[2:]]
 
 
 def test_a_newer_format_is_refused_whatever_else_it_holds(saved):
-    saved.sheets["Record"] = [["Something", "else"], ["format", 2.0]]
-    with pytest.raises(InputError, match=r"format version 2.*Update demandsheet"):
+    saved.sheets["Record"] = [["Something", "else"], ["format", 3.0]]
+    with pytest.raises(InputError, match=r"format version 3.*Update demandsheet"):
         saved.refresh()
 
 

@@ -49,6 +49,12 @@ class Settings(Options):
     miss_cost: float = option(
         10.0, number(0.01, 10_000), "plan", "What a missed backorder costs, in false alarms; for the learned flag."
     )
+    branch_money: str = option(
+        "revenue",
+        choice("none", "revenue", "margin"),
+        "plan",
+        "The money that branch files show. margin gives each unit cost away.",
+    )
 
     # The calendar
     period: str | None = option(

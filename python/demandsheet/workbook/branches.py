@@ -1,8 +1,9 @@
 """Splitting a workbook into one file per branch, and merging those files back. Head office's may be open in Excel."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -37,9 +38,11 @@ class Merged:
         return "\n".join([*(f"Merged {receipt}" for receipt in self.plan.receipts), *map(_refusal, self.refused)])
 
 
-def split_book(book: Book, folder: Path, findings: Findings, force: bool = False) -> list[Path]:
-    """Write one workbook per branch into `folder`. `book` is not changed."""
-    settings, written = book_settings(book, {}), _office_record(book)
+def split_book(
+    book: Book, folder: Path, findings: Findings, force: bool = False, given: Mapping[str, Any] | None = None
+) -> list[Path]:
+    """Write one workbook per branch into `folder`. The settings in `given` win over those of `book`, which stays."""
+    settings, written = book_settings(book, given or {}), _office_record(book)
     if not (written.snapshot.branches != "").any():
         raise InputError(
             "This plan has no branches. Head a column of Sales with Branch, or name it on Settings, and refresh.",

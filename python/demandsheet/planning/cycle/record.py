@@ -12,7 +12,8 @@ from demandsheet.data.grid import Grid, cell_text
 from demandsheet.planning.cycle.snapshot import Snapshot, pick, positions, row_keys
 from demandsheet.planning.cycle.wide import Wide, period_headings, plain_numbers
 
-FORMAT = 1
+FORMAT = 2
+READABLE = ("1", "2")
 ROWS_PER_ITEM = 5  # at most: plan, forecast, corrected, merged and previous
 COLUMNS = ("Entry", "Value", "Item", "Branch", "Category", "Model", "Correction", "Note")
 NOTES = ("Item", "Branch", "Note")
@@ -92,7 +93,7 @@ def check_format(grid: Grid | None) -> None:
         if version.isdecimal() and int(version) > FORMAT:
             raise InputError(
                 f"This workbook has format version {version}, which a newer demandsheet wrote; this one reads"
-                f" version {FORMAT}. Update demandsheet.",
+                f" up to version {FORMAT}. Update demandsheet.",
                 grid.place(),
             )
 
@@ -114,7 +115,7 @@ def read_record(grid: Grid | None) -> Record | None:
 
     shown = rows("plan", "Item", "Branch", "Model", "Correction", "Note")
     dates = period_headings(shown)
-    whole = facts.get("format") == str(FORMAT) and facts.get("id") and facts.get("rows") == str(len(shown))
+    whole = facts.get("format") in READABLE and facts.get("id") and facts.get("rows") == str(len(shown))
     if not (whole and facts.get("period") in PER_YEAR and dates[:1] == [facts.get("cycle")]):
         raise InputError(f"This hidden sheet has been changed, so typed cells cannot be told. {RESTORE}", grid.place())
 
