@@ -1,8 +1,17 @@
-"""Saying why the first run waits."""
+"""Compiling the kernels: once per version of their code, and saying why the first run waits."""
 
+import hashlib
 import logging
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
 
+import numba
 from numba.core import event
+from numba.core.caching import FunctionCache, IndexDataCacheFile
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 NOTICE = "Compiling the forecasting code for this computer. That happens once, and takes up to half a minute."
 
@@ -21,5 +30,27 @@ class CompileNotice(event.Listener):
         pass
 
 
-def announce_compiling() -> None:
-    event.register("numba:compile", CompileNotice())
+event.register("numba:compile", CompileNotice())
+
+
+@cache
+def _fingerprint(folder: Path) -> str:
+    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(folder.rglob("*.py")))).hexdigest()
+
+
+class _KernelCache(FunctionCache):
+    """numba's own goes stale only with the kernel's file, though it holds the code of every kernel that one calls."""
+
+    def __init__(self, function: Callable[..., Any], sources: Path) -> None:
+        super().__init__(function)
+        self._cache_file = IndexDataCacheFile(self.cache_path, self._impl.filename_base, _fingerprint(sources))
+
+
+def kernel(function: Function, sources: Path = Path(__file__).parent) -> Function:
+    """Compile a recursion, anew whenever a file under `sources` has changed.
+
+    It releases the GIL, so the caller's threads spread chunks of items over the cores.
+    """
+    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled._cache = _KernelCache(function, sources)
+    return cast(Function, compiled)

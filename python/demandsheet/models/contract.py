@@ -1,27 +1,15 @@
 """What a model is given and what it returns. Validation, fallback and ranges are added outside, once."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Self
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from demandsheet.data.calendar import Calendar
 from demandsheet.data.demand import Floats, Ints, Mask, Texts
-from demandsheet.models.compiling import announce_compiling
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 QUANTILES = np.array([0.02, 0.1, 0.25, 0.75, 0.9, 0.98])
-
-announce_compiling()
-
-
-def kernel(function: Function) -> Function:
-    """Compile a recursion. It releases the GIL, so the caller's threads spread chunks of items over the cores."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,8 @@
 import numpy as np
 
 from demandsheet.data.demand import Floats, Ints
-from demandsheet.models.contract import Histories, Model, Prediction, Schedule, kernel
+from demandsheet.models.compiling import kernel
+from demandsheet.models.contract import Histories, Model, Prediction, Schedule
 
 # Few sales carry little information, so the smoothing is slow and is not fitted.
 ALPHA = 0.1

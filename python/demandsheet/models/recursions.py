@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from demandsheet.data.demand import Ints
-from demandsheet.models.contract import kernel
+from demandsheet.models.compiling import kernel
 
 Singles = NDArray[np.float32]
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from demandsheet.data.demand import Floats, Ints
-from demandsheet.models.contract import Histories, Model, Prediction, Schedule, kernel
+from demandsheet.models.compiling import kernel
+from demandsheet.models.contract import Histories, Model, Prediction, Schedule
 
 AVERAGED_PERIODS = {"day": 28, "week": 8, "month": 6, "quarter": 4}
 

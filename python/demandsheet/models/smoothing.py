@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from demandsheet.data.demand import Floats, Ints
-from demandsheet.models.contract import Histories, Model, Prediction, Schedule, kernel
+from demandsheet.models.compiling import kernel
+from demandsheet.models.contract import Histories, Model, Prediction, Schedule
 from demandsheet.models.recursions import (
     ADDITIVE,
     ALPHA,

@@ -3,7 +3,8 @@
 import numpy as np
 
 from demandsheet.data.demand import Floats, Ints
-from demandsheet.models.contract import Histories, Model, Prediction, Schedule, kernel
+from demandsheet.models.compiling import kernel
+from demandsheet.models.contract import Histories, Model, Prediction, Schedule
 from demandsheet.models.recursions import (
     ADDITIVE,
     ALPHA,

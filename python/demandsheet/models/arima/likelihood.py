@@ -12,7 +12,7 @@ import math
 import numpy as np
 
 from demandsheet.data.demand import Floats, Ints
-from demandsheet.models.contract import kernel
+from demandsheet.models.compiling import kernel
 
 BOUND = 0.9995  # on a partial autocorrelation
 SETTLED = 1e-9  # the filter's gains stop changing once the error variance is this close to its limit

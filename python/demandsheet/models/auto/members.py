@@ -16,7 +16,7 @@ from demandsheet.models.auto.traits import (
     mean_square_change,
     squash,
 )
-from demandsheet.models.contract import kernel
+from demandsheet.models.compiling import kernel
 from demandsheet.models.recursions import (
     ADDITIVE,
     ALPHA,

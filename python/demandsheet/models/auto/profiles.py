@@ -3,7 +3,7 @@
 import numpy as np
 
 from demandsheet.data.demand import Floats, Ints
-from demandsheet.models.contract import kernel
+from demandsheet.models.compiling import kernel
 from demandsheet.models.recursions import Singles
 
 TINY = 1e-9

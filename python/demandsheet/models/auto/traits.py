@@ -4,7 +4,7 @@ import numpy as np
 
 from demandsheet.data.demand import Floats
 from demandsheet.models.auto.profiles import window_mean
-from demandsheet.models.contract import kernel
+from demandsheet.models.compiling import kernel
 from demandsheet.models.recursions import Singles
 
 SMALL = 1e-5  # of an item's mean
