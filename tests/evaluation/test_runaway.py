@@ -1,6 +1,7 @@
 """A fit that runs away has failed, whichever model made it."""
 
 import numpy as np
+import pytest
 
 from demandsheet.data.settings import Settings
 from demandsheet.evaluation.backtest import predict
@@ -27,3 +28,11 @@ def test_the_substitute_is_used_and_named_but_steep_growth_stands():
     assert forecast.report["Remark"].tolist() == ["Far above any past sale under holt_winters", ""]
     assert forecast.mean[0].max() < 1000
     assert forecast.mean[1, -1] > 3 * 400
+
+
+@pytest.mark.parametrize(("missing", "expected"), [("auto", 100), ("mean", 100), ("drop", 100), ("zero", 400 / 6)])
+def test_the_substitute_treats_unknown_periods_as_the_model_would_have(missing, expected):
+    history = np.where(np.isin(np.arange(20), (15, 17)), np.nan, 100)
+    forecast = forecast_demand(demand_of(history), Settings(model="holt_winters", missing=missing))
+    assert forecast.report["Model"].tolist() == [SUBSTITUTE]
+    assert forecast.mean == pytest.approx(expected)

@@ -50,10 +50,11 @@ class Forecaster:
 
         failed = np.isnan(paths[:, -1, 0])
         remarks = np.full(len(demand), "", dtype=object)
-        if failed.any():
-            paths[failed] = predict(load_model(SUBSTITUTE), demand.take(failed), "zero", schedule).mean
-            remarks[failed] = "Too little history for " + names[failed]
-            remarks[ran_away] = "Far above any past sale under " + names[ran_away]
+        for treatment in set(treatments[failed]):
+            chosen = failed & (treatments == treatment)
+            paths[chosen] = predict(load_model(SUBSTITUTE), demand.take(chosen), treatment, schedule).mean
+        remarks[failed] = "Too little history for " + names[failed]
+        remarks[ran_away] = "Far above any past sale under " + names[ran_away]
         mean = np.nan_to_num(paths[:, -1])
 
         history, past = demand.history(), schedule.origins[:-1]
