@@ -2,6 +2,7 @@
 
 import calendar
 import datetime
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
@@ -92,9 +93,18 @@ def _float(value: Any) -> float:
         return float("nan")
 
 
+def _ungrouped(value: Any) -> str:
+    """1,000 and 2,500 without the commas between their thousands."""
+    typed = text(value)
+    return typed.replace(",", "") if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d*)?", typed) else typed
+
+
 def number(lowest: float, highest: float) -> Parser:
     def parse(value: Any) -> float:
-        if not lowest <= (amount := _float(value)) <= highest:
+        amount, with_decimal_comma = _float(_ungrouped(value)), _float(value)
+        if amount != with_decimal_comma and with_decimal_comma % 1 > 0:
+            raise ValueError(f"written as {amount:g} or as {with_decimal_comma:g}")
+        if not lowest <= amount <= highest:
             raise ValueError(f"a number from {lowest:g} to {highest:g}")
         return amount
 
@@ -103,9 +113,9 @@ def number(lowest: float, highest: float) -> Parser:
 
 def whole(lowest: int, highest: int) -> Parser:
     def parse(value: Any) -> int:
-        if not (text(value).isdecimal() and lowest <= int(text(value)) <= highest):
+        if not ((digits := _ungrouped(value)).isdecimal() and lowest <= int(digits) <= highest):
             raise ValueError(f"a whole number from {lowest} to {highest}")
-        return int(text(value))
+        return int(digits)
 
     return parse
 
