@@ -85,6 +85,18 @@ def test_a_stray_date_is_named_by_its_row_in_the_file(cluster, sales, tmp_path, 
     assert not (tmp_path / "out.parquet").exists()
 
 
+def test_pieces_give_the_forecasts_warnings(cluster, sales, tmp_path, monkeypatch):
+    monkeypatch.setattr(pieces, "PIECE_ROWS", 20_000)
+    sales[sales["date"] >= "2022-06-01"].to_parquet(tmp_path / "in.parquet", row_group_size=15_000)
+    told = {}
+    for scheduler in (None, cluster.address):
+        paths = tmp_path / "in.parquet", tmp_path / "out.parquet"
+        demandsheet.write_forecast(*paths, model="holt_winters", scheduler=scheduler, findings=(found := Findings()))
+        told[scheduler] = {each.action for each in found if each.warning}
+    assert "They are forecast by moving_average, and shown under that name." in told[cluster.address]
+    assert told[None] == told[cluster.address]
+
+
 def test_pieces_have_the_numbers_of_one_machine_though_a_worker_is_killed(cluster, sales, tmp_path, monkeypatch):
     monkeypatch.setattr(pieces, "PIECE_ROWS", 20_000)
     sales.to_parquet(tmp_path / "in.parquet", row_group_size=15_000)

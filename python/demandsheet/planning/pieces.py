@@ -78,9 +78,18 @@ def forecast_in_pieces(source: Path, output: Path, settings: Settings, findings:
         candidates = np.concatenate([survey.candidates for survey in surveys])
         sampled = candidates[sample_rows(candidates, timeline.calendar.length)]
         accounts = list(on_each("Counting the units", _account, timeline, sampled))
-        _note(accounts, findings)
+        _note_once([account.findings for account in accounts], findings)
+        _note_totals([account.totals for account in accounts], findings)
         sample = client.submit(pd.concat, [account.sampled for account in accounts], pure=False)
-        write_parts(on_each("Forecasting", _forecast, timeline, sample), output)
+        told: list[Findings] = []
+
+        def tables() -> Iterator[pd.DataFrame]:
+            for table, of_piece in on_each("Forecasting", _forecast, timeline, sample):
+                told.append(of_piece)
+                yield table
+
+        write_parts(tables(), output)
+        _note_once(told, findings)
     return sum(survey.rows for survey in surveys)
 
 
@@ -110,24 +119,29 @@ def _account(piece: pd.DataFrame, sales: LongParquet, timeline: Timeline, sample
     return Account(totals, findings, piece[piece[ROW].isin(records.table.body.row_numbers[chosen] - 1)])
 
 
-def _forecast(piece: pd.DataFrame, sales: LongParquet, timeline: Timeline, sample: pd.DataFrame) -> pd.DataFrame:
+def _forecast(
+    piece: pd.DataFrame, sales: LongParquet, timeline: Timeline, sample: pd.DataFrame
+) -> tuple[pd.DataFrame, Findings]:
     guests = sample[~sample[ITEM_HASH].isin(piece[ITEM_HASH].unique())]
     records, settings = sales.records(pd.concat([piece, guests]), Findings()), sales.settings
-    outlook = forecast_sales(build_sales(records, timeline, settings, Findings()), settings, Findings())
+    outlook = forecast_sales(build_sales(records, timeline, settings, Findings()), settings, findings := Findings())
     own = np.ones(len(outlook.sold), dtype=bool)
     own[records.codes.rows[np.isin(records.table.body.row_numbers - 1, guests[ROW]), 0]] = False
-    return forecast_table(outlook.forecast, settings)[own.repeat(settings.horizon)]
+    return forecast_table(outlook.forecast, settings)[own.repeat(settings.horizon)], findings
 
 
-def _note(accounts: list[Account], findings: Findings) -> None:
-    """Each kind of finding once, as the first piece has it, and the control totals of all."""
+def _note_once(by_piece: list[Findings], findings: Findings) -> None:
+    """Each kind of finding once, as the first piece has it."""
     by_action: dict[str, list[Any]] = {}
-    for found in dict.fromkeys(found for account in accounts for found in account.findings):
+    for found in dict.fromkeys(found for of_piece in by_piece for found in of_piece):
         by_action.setdefault(found.action, []).append(found)
     for first, *others in by_action.values():
         more = f" There are more in {len(others)} other pieces of the file." if others else ""
         findings.add(first.finding + more, first.action, sheet=first.sheet, cell=first.cell, warning=first.warning)
-    totals, aside = [account.totals for account in accounts], Counter[str]()
+
+
+def _note_totals(totals: list[Totals], findings: Findings) -> None:
+    aside = Counter[str]()
     for each in totals:
         aside.update(each.aside)
     note_totals(Totals(sum(each.units_in for each in totals), sum(each.used for each in totals), dict(aside)), findings)
