@@ -185,8 +185,18 @@ def test_routine_promotions_go_on_after_the_last_one_listed():
     sales, events = {"A": steady(dict.fromkeys(every_other, 2))}, promotions([*every_other, 37])
     result = outlook_of(sales, events=events)
     assert result.mean("A") == pytest.approx([100, 200, 150, 150, 150, 150], rel=0.02)
-    assert result.found("No promotion is listed from 2024-03-01")
+    assert "Usual promotions expected from 2024-03-01" in result.reported("A")
     assert outlook_of(sales, events=events, unlisted_promotions="none").mean("A")[2:] == pytest.approx(100, rel=0.02)
+
+
+def test_listing_one_items_promotion_leaves_the_others_alone():
+    every_other = range(1, 36, 2)
+    sales = {item: steady(dict.fromkeys(every_other, 2)) for item in "AB"}
+    past = promotions(every_other, item="")
+    before, after = outlook_of(sales, events=past), outlook_of(sales, events=past + promotions([40]))
+    assert before.mean("B") == pytest.approx(150, rel=0.02)
+    assert after.mean("B") == pytest.approx(before.mean("B"))
+    assert after.mean("A") == pytest.approx([100, 100, 100, 100, 200, 150], rel=0.02)
 
 
 def test_one_long_campaign_is_no_routine():

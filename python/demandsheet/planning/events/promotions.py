@@ -37,7 +37,10 @@ class Promotions:
         calendar = demand.calendar
         self._cells = cells = Coverage.of(events, replace(calendar, length=calendar.length + settings.horizon))
         self._past, self._share = cells.periods < calendar.length, cells.share
-        self._first_unlisted = int(calendar.position(np.datetime64(int(events["stop"].max()) - 1, "D"))) + 1
+        # One row's calendar says nothing of how far ahead another's is filled in.
+        self._steps_listed = np.zeros(len(demand), dtype=np.int64)
+        last_periods = calendar.position((events["stop"].to_numpy() - 1).astype("M8[D]"))
+        np.maximum.at(self._steps_listed, events["row"].to_numpy(), last_periods + 1 - calendar.length)
         given = events["Uplift"].to_numpy(dtype=np.float64)
         self._given = cells.weighted(given)
         self._open_share = (self._share - cells.share_with(~np.isnan(given))).round(12)
@@ -197,37 +200,39 @@ class Promotions:
     def _expect_unlisted(self, scaling: Scaling) -> None:
         """Where promotions are routine, an empty calendar means that they are not listed yet, not that they end."""
         demand, wanted = self._demand, self._settings.unlisted_promotions
-        step = max(self._first_unlisted - demand.calendar.length, 0)
+        unlisted = np.arange(self._settings.horizon) >= self._steps_listed[:, None]
         on_promotion = 1 - self._ordinary_share()
-        promoted = on_promotion > 0
-        if step >= self._settings.horizon or wanted == "none" or not promoted.any() or self._uplifts is None:
+        promoted = (on_promotion > 0) & unlisted[:, -1]
+        if wanted == "none" or not promoted.any() or self._uplifts is None:
             return
-        if wanted == "auto" and not self._is_routine(on_promotion[promoted].mean()):
-            self._point_out_unrepeated(step)
+        if wanted == "auto" and not self._is_routine(on_promotion[on_promotion > 0].mean()):
+            self._point_out_unrepeated()
             return
         learned = self._learned(self._uplifts)
         factors = self._last_year(learned, 1.0)[promoted]
         variances = self._variances(learned, np.ones_like(self._past), self._uplifts, with_doubt=False)
         usual = known_mean(factors)
         squares = known_mean(factors**2 * (1 + self._last_year(variances, 0.0)[promoted]))
-        scaling.factors[promoted, step:] = usual[:, None]
-        scaling.variances[promoted, step:] = np.maximum(squares / usual**2 - 1, 0)[:, None]
-        day = demand.calendar.first_day([demand.calendar.length + step])[0]
+        for values, expected in (scaling.factors, usual), (scaling.variances, np.maximum(squares / usual**2 - 1, 0)):
+            values[promoted] = np.where(unlisted[promoted], expected[:, None], values[promoted])
+        days = demand.calendar.first_day(demand.calendar.length + self._steps_listed[promoted])
         self._remarks.tell(
             promoted,
-            f"Usual promotions expected from {day}",
-            f"No promotion is listed from {day} on, though these items were often on promotion in the last year",
-            "They keep last year's average uplift. List the coming promotions, or set Unlisted promotions to none.",
+            "Usual promotions expected from " + days.astype(str).astype(object),
+            "These items were often on promotion in the last year, and their listed ones end before the horizon does",
+            "From then on they keep last year's average uplift. List the coming promotions; if all are listed, set "
+            "Unlisted promotions to none.",
             sheet="Events",
             warning=wanted == "auto",
         )
 
-    def _point_out_unrepeated(self, step: int) -> None:
+    def _point_out_unrepeated(self) -> None:
         """A yearly promotion has gone from the season, so forgetting to list it again loses the peak."""
         calendar = self._demand.calendar
         steps = self._cells.periods + int(calendar.per_year) - calendar.length
+        unlisted = steps >= self._steps_listed[self._cells.rows]
         self._remarks.tell(
-            self._rows_with(self._past & (steps >= step) & (steps < self._settings.horizon)),
+            self._rows_with(self._past & unlisted & (steps < self._settings.horizon)),
             "Last year's promotion is not repeated",
             "These items were on promotion a year before periods for which none is listed",
             "Those periods are forecast at ordinary sales. List the promotions that will run again.",
