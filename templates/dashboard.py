@@ -11,6 +11,7 @@ from demandsheet.workbook.dashboard import view as shape
 from demandsheet.workbook.dashboard.view import View
 from demandsheet.workbook.report import Report
 from demandsheet.workbook.sheets import DASHBOARD, SERIES, VIEW
+from demandsheet.workbook.staleness import OLD_SALES
 
 COLUMN_PIXELS = 98
 ROW_PIXELS = 20
@@ -139,6 +140,9 @@ class Dashboard:
         sheet.set_row_pixels(0, 46)
         sheet.write_string(0, FIRST, "Demand plan", self._format(bold=True, font_size=22, font_color=style.NAVY))
         self._text(1, FIRST, LAST, "Subtitle", font_color=style.GREY)
+        alarm = self.report.book.add_format({"bold": True, "font_color": style.WHITE, "bg_color": style.RED})
+        is_old = f'=LEFT({xl_rowcol_to_cell(1, FIRST, True, True)},{len(OLD_SALES)})="{OLD_SALES}"'
+        sheet.conditional_format(1, FIRST, 1, LAST, {"type": "formula", "criteria": is_old, "format": alarm})
         sheet.set_row_pixels(2, 10)
         self._tiles()
         self._heading(TOTAL_ROW, FIRST, SPLIT - 1, "Total title")

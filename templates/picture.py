@@ -4,8 +4,10 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from pandas.tseries.offsets import MonthBegin
+
 from demandsheet.api.workbooks import refresh, template
-from demandsheet.data.sample import PROMOTED
+from demandsheet.data.sample import PROMOTED, sales
 from demandsheet.workbook.book import Cell, Entry
 from demandsheet.workbook.saving import editing
 from demandsheet.workbook.sheets import DASHBOARD
@@ -20,7 +22,7 @@ def draw(folder: Path) -> None:
     template(path, sample=True)
     with editing(path) as book:
         book.put(DASHBOARD, {Cell(ITEM_ROW, FIRST + 1): Entry(PROMOTED)})
-    refresh(path)
+    refresh(path, as_of=sales()["Date"].max() + MonthBegin())  # or the sample would show as old
     profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
     subprocess.run(["soffice", profile, "--headless", "--convert-to", "pdf", "--outdir", folder, path], check=True)
     subprocess.run(["pdftoppm", "-png", "-singlefile", *PAGE_TOP, path.with_suffix(".pdf"), PICTURE], check=True)

@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import Any
 
+from demandsheet.api.warning import PlanningWarning
 from demandsheet.data.errors import InputError
 from demandsheet.data.findings import Findings
 
@@ -20,7 +21,7 @@ _CALLS = {
     "backorders": "backorders",
 }
 
-__all__ = ["Findings", "InputError"]
+__all__ = ["Findings", "InputError", "PlanningWarning"]
 __all__ += list(_CALLS)
 
 

@@ -1,6 +1,8 @@
 import csv
 import errno
 import gzip
+import os
+import sys
 
 import numpy as np
 import openpyxl
@@ -48,3 +50,26 @@ def test_a_failed_write_leaves_the_old_file_and_no_draft(tmp_path):
         draft.write_text("half")
         raise OSError(errno.ENOSPC, "No space left")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_drafts_that_a_killed_process_left_are_cleared(tmp_path):
+    names = ".demandsheet-0123456789ab.tmp", ".demandsheet-notes.tmp", ".demandsheet-ba9876543210.tmp"
+    for name in names:
+        (tmp_path / name).touch()
+    for name in names[:2]:
+        os.utime(tmp_path / name, (0, 0))
+    write_table(TABLE, tmp_path / "a.csv")
+    assert {path.name for path in tmp_path.iterdir()} == {"a.csv", *names[1:]}
+
+
+@pytest.mark.skipif(sys.platform == "win32" or os.geteuid() != 0, reason="only root may give a file away")
+def test_a_groups_rights_do_not_pass_to_another(tmp_path, monkeypatch):
+    def refuse(*arguments):
+        raise PermissionError
+
+    (path := tmp_path / "a.csv").touch()
+    path.chmod(0o664)
+    os.chown(path, -1, 5678)
+    monkeypatch.setattr(os, "chown", refuse)
+    write_table(TABLE, path)
+    assert path.stat().st_mode & 0o777 == 0o644

@@ -1,10 +1,13 @@
 """The built add-in, loaded into pyOpenVBA's emulator, with the few members of Excel that the emulator lacks."""
 
 import re
+import shutil
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from pyopenvba import ExcelFile
 from pyopenvba.apps.excel import ExcelApplication
+from pyopenvba.apps.excel._io import save_workbook
 from pyopenvba.apps.excel._model import Workbook
 from pyopenvba.apps.excel._tables import ListObject
 from pyopenvba.exceptions import VBARuntimeError
@@ -81,8 +84,17 @@ class PivotCaches(VBAObject):
         return iter(getattr(self.book, "pivot_caches", ()))
 
 
+def _save_copy(book, Filename):
+    """Excel keeps the workbook's format whatever the name, where the emulator goes by the ending."""
+    with TemporaryDirectory() as folder:
+        save_workbook(book, Path(folder, "copy.xlsx"))
+        shutil.copyfile(Path(folder, "copy.xlsx"), Filename)
+
+
 ListObject.vba_add_member(MemberSpec("AutoFilter", "property", TableFilter))
 Workbook.vba_add_member(MemberSpec("PivotCaches", "property", PivotCaches))
+Workbook.vba_add_member(MemberSpec("HasVBProject", "property", lambda _: False))
+Workbook.vba_add_member(MemberSpec("SaveCopyAs", "method", _save_copy, parameters=("Filename",)))
 
 
 def vba_sources(path):

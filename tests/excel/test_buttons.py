@@ -8,6 +8,7 @@ import openpyxl
 import pandas as pd
 import pytest
 import xlwings as xw
+from pyopenvba.exceptions import VBARuntimeError
 
 import demandsheet
 from demandsheet.data.errors import InputError
@@ -104,6 +105,33 @@ def test_split_and_merge(excel, tmp_path):
     excel.choose_files(north)
     assert "Merged" in excel.press("merge")[0]
     assert shown(excel, "Plan").set_index(["Item", "Branch"]).loc[("00123", "North"), "2026-01-01"] == 4321
+    assert len(list(tmp_path.glob("plan backups/*"))) == 1
+
+
+def test_a_refresh_first_keeps_a_copy_with_the_unsaved_typing_that_it_writes_over(excel, tmp_path):
+    excel.open_workbook(small_plan(tmp_path / "plan.xlsx"))
+    excel.press("refresh")
+    assert not (tmp_path / "plan backups").exists()
+    excel.book.sheets["Forecast"].range("D2").value = 4321.0
+    (message,) = excel.press("refresh")
+    excel.press("refresh")
+    (copy,) = (tmp_path / "plan backups").iterdir()
+    assert f"kept as {copy}" in message
+    kept = openpyxl.load_workbook(copy)
+    assert kept["Forecast"]["D2"].value == 4321 != excel.book.sheets["Forecast"].range("D2").value
+    assert kept.calculation.calcMode != "manual"
+
+
+def test_where_excel_saves_no_copy_the_saved_file_is_kept(excel, tmp_path, monkeypatch):
+    def refuse(book, path):
+        raise VBARuntimeError(1004, "Method SaveCopyAs failed")
+
+    path = small_plan(tmp_path / "plan.xlsx")
+    excel.open_workbook(path)
+    excel.book.sheets["Forecast"].range("D2").value = 4321.0
+    monkeypatch.setattr("tests.excel.emulator.save_workbook", refuse)
+    assert "The backup is the file as last saved" in excel.press("refresh")[0]
+    assert [copy.read_bytes() for copy in tmp_path.glob("plan backups/*")] == [path.read_bytes()]
 
 
 def test_a_protected_sheet_stops_a_refresh_before_any_write(excel, tmp_path):

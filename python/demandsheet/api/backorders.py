@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from demandsheet.api.warning import warning_of_findings
 from demandsheet.data.errors import InputError
 from demandsheet.data.files import Source, open_grid
 from demandsheet.data.findings import Findings
@@ -16,6 +17,7 @@ from demandsheet.risk.records import read_records, usable_history
 from demandsheet.workbook.replacing import check_result_path
 
 
+@warning_of_findings
 def backorders(
     items: Source,
     history: Source,
@@ -34,7 +36,7 @@ def backorders(
     own = {name: settings.pop(name) for name in RiskOptions.declared() if name in settings}
     chosen, options, path = Settings().updated(settings), RiskOptions().updated(own), Path(output) if output else None
     findings = Findings() if findings is None else findings
-    check_result_path(path, (items, history), force)
+    check_result_path(path, (items, history), force, findings)
     report("Reading")
     past = usable_history(read_records(open_grid(history, chosen, "Outcomes"), chosen, options, findings), findings)
     current = read_records(open_grid(items, chosen, "Items"), chosen, options, findings)

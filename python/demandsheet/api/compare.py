@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from demandsheet.api.warning import warning_of_findings
 from demandsheet.data.files import Source, open_grid
 from demandsheet.data.findings import Findings
 from demandsheet.data.output import write_table
@@ -19,6 +20,7 @@ from demandsheet.planning.remarks import Remarks
 from demandsheet.workbook.replacing import check_result_path
 
 
+@warning_of_findings
 def compare(
     sales: Source,
     *,
@@ -36,7 +38,7 @@ def compare(
     """
     chosen, path = Settings().updated(settings), Path(output) if output else None
     findings = Findings() if findings is None else findings
-    check_result_path(path, (sales, events), force)
+    check_result_path(path, (sales, events), force, findings)
     history = read_sales(open_grid(sales, chosen), chosen, findings)
     table = None if events is None else read_table(open_grid(events, chosen, "Events"), EVENTS, chosen, findings)
     demand = history.demand

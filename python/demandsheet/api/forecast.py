@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from demandsheet.api.warning import warning_of_findings
 from demandsheet.data.files import Source, open_grid
 from demandsheet.data.findings import Findings
 from demandsheet.data.output import write_table
@@ -17,6 +18,7 @@ from demandsheet.planning.forecast import forecast_sales, forecast_table
 from demandsheet.workbook.replacing import check_result_path
 
 
+@warning_of_findings
 def forecast(
     sales: Source,
     horizon: int | None = None,
@@ -41,6 +43,7 @@ def forecast(
     return forecast_table(forecast_sales(history, chosen, findings, item_table, event_table).forecast, chosen)
 
 
+@warning_of_findings
 def write_forecast(
     sales: Source,
     output: str | Path | None,
@@ -58,8 +61,8 @@ def write_forecast(
     """
     chosen, path = Settings().updated(settings), Path(output) if output else None
     check_model(chosen.model)
-    check_result_path(path, (sales, events, items), force)
     findings = Findings() if findings is None else findings
+    check_result_path(path, (sales, events, items), force, findings)
     if chosen.scheduler and path and _is_parquet(sales) and _is_parquet(path) and events is None and items is None:
         from demandsheet.planning.pieces import forecast_in_pieces
 

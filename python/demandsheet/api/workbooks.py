@@ -1,23 +1,27 @@
 """`plan`, `refresh` and `template`: making a planning workbook, and keeping it up to date."""
 
 import os
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
+from demandsheet.api.warning import warning_of_findings
 from demandsheet.data import sample as made_up
 from demandsheet.data.errors import InputError, Place
 from demandsheet.data.files import Source
 from demandsheet.data.findings import Findings
-from demandsheet.data.output import check_output
+from demandsheet.data.output import check_output, is_input
 from demandsheet.planning.plan import Plan
 from demandsheet.workbook.file import TEMPLATE, FileBook
+from demandsheet.workbook.preview import preview
 from demandsheet.workbook.refresh import refresh_book
 from demandsheet.workbook.replacing import work_in
-from demandsheet.workbook.saving import editing
+from demandsheet.workbook.saving import editing, revising
 
 Target = str | os.PathLike[str]
 
 
+@warning_of_findings
 def plan(
     sales: Source,
     output: Target | None = None,
@@ -31,16 +35,17 @@ def plan(
 ) -> Plan:
     """Plan from exports, and write the workbook to `output` if that is given.
 
-    The result's `tables` holds each sheet's rows by its name. `force` allows replacing someone's work.
+    The result's `tables` holds each sheet's rows by its name. `force` allows replacing someone's work, of which a
+    backup is kept.
     """
     findings = Findings() if findings is None else findings
     if output is None:
         return refresh_book(FileBook.from_template(), settings, findings, sales, items, orders, events)
-    path = _new_workbook(output, (sales, items, orders, events), force)
-    with editing(path, TEMPLATE) as book:
+    with _new_workbook(output, (sales, items, orders, events), force, findings) as book:
         return refresh_book(book, settings, findings, sales, items, orders, events)
 
 
+@warning_of_findings
 def refresh(
     workbook: Target,
     *,
@@ -49,18 +54,27 @@ def refresh(
     orders: Source | None = None,
     events: Source | None = None,
     replace: bool = False,
+    dry_run: bool = False,
     findings: Findings | None = None,
     **settings: Any,
 ) -> Plan:
-    """Recompute a workbook in place, with newer exports if given. Settings given here are written to it."""
-    with editing(Path(workbook)) as book:
-        findings = Findings() if findings is None else findings
-        return refresh_book(book, settings, findings, sales, items, orders, events, replacing=replace)
+    """Recompute a workbook in place, with newer exports if given. Settings given here are written to it.
+
+    A `dry_run` prints what would change, and writes nothing.
+    """
+    findings = Findings() if findings is None else findings
+    with revising(Path(workbook), findings, dry_run) as book:
+        result = refresh_book(book, settings, findings, sales, items, orders, events, replacing=replace)
+        if dry_run:
+            print(preview(book, result))
+        return result
 
 
-def template(output: Target, *, sample: bool = False, force: bool = False) -> Plan | None:
+def template(
+    output: Target, *, sample: bool = False, force: bool = False, findings: Findings | None = None
+) -> Plan | None:
     """Write an empty planning workbook, or with `sample` one that is planned from made-up data."""
-    with editing(_new_workbook(output, (), force), TEMPLATE) as book:
+    with _new_workbook(output, (), force, Findings() if findings is None else findings) as book:
         return fill_with_sample(book) if sample else None
 
 
@@ -71,15 +85,18 @@ def fill_with_sample(book: FileBook) -> Plan:
     return refresh_book(book, {}, findings, *exports, budget=made_up.budget())
 
 
-def _new_workbook(output: Target, inputs: tuple[object, ...], force: bool) -> Path:
+def _new_workbook(
+    output: Target, inputs: tuple[object, ...], force: bool, findings: Findings
+) -> AbstractContextManager[FileBook]:
     path = Path(output)
     check_output(path, inputs, force, endings=(".xlsx",))
     if not path.parent.is_dir():
         raise InputError(f"The folder {path.parent} does not exist. Create it, or choose another.", Place(str(path)))
-    if not force and path.is_file() and path.stat().st_size and (work := work_in(path)):
+    work = work_in(path) if path.is_file() and path.stat().st_size else ""
+    if work and not force:
         raise InputError(
             f"This file holds {work}, which would be lost. To update a planning workbook, use demandsheet refresh; "
             "else choose another name, or add --force.",
             Place(str(path)),
         )
-    return path
+    return editing(path, TEMPLATE, keep=findings if work or is_input(path, inputs) else None)

@@ -3,11 +3,13 @@
 import atexit
 import gc
 import sys
+import warnings
 from importlib import import_module
 from typing import Annotated
 
 import typer
 
+from demandsheet.api.warning import PlanningWarning
 from demandsheet.cli.messages import progress_bar, say_fault
 
 COMMANDS = ("workbooks", "forecast", "compare", "backorders", "branches", "export", "addin", "doctor")
@@ -49,7 +51,8 @@ def main(arguments: list[str] | None = None) -> None:
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
     try:
-        with progress_bar():
+        # The commands say their warnings themselves.
+        with progress_bar(), warnings.catch_warnings(action="ignore", category=PlanningWarning):
             build_app()(arguments, prog_name="demandsheet")
     except Exception as fault:
         sys.exit(say_fault(fault))

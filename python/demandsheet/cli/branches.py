@@ -1,11 +1,11 @@
 """`demandsheet branches split` and `merge`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from demandsheet.cli.flags import Force
+from demandsheet.cli.flags import DryRun, Force, with_settings
 from demandsheet.cli.messages import say, say_findings
 from demandsheet.data.findings import Findings
 from demandsheet.data.wording import counted
@@ -13,7 +13,9 @@ from demandsheet.data.wording import counted
 Workbook = Annotated[Path, typer.Argument(metavar="WORKBOOK", help="Head office's planning workbook.")]
 
 
+@with_settings("branch_money")
 def split(
+    given: dict[str, Any],
     workbook: Workbook,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER", help="The folder for the files.")],
     force: Force = False,
@@ -22,7 +24,7 @@ def split(
     from demandsheet.api.branches import split
 
     findings = Findings()
-    paths = split(workbook, output, force=force, findings=findings)
+    paths = split(workbook, output, force=force, findings=findings, **given)
     say_findings(findings)
     say(f"Wrote {counted(len(paths), 'branch file')} to {output}.")
 
@@ -34,14 +36,17 @@ def merge(
     overrule: Annotated[
         bool, typer.Option("--overrule", help="In a conflict, take the branch's number over head office's.")
     ] = False,
+    dry_run: DryRun = False,
 ) -> None:
     """Take the numbers and notes typed in branch files back as overrides, and refresh."""
     from demandsheet.api.branches import merge
 
     findings = Findings()
-    merged = merge(workbook, files, late=late, overrule=overrule, findings=findings)
+    merged = merge(workbook, files, late=late, overrule=overrule, dry_run=dry_run, findings=findings)
     say_findings(findings)
     say(merged.summary)
+    if dry_run:
+        say(f"That was a dry run: {workbook} was not changed.")
     if merged.refused:
         raise typer.Exit(2)
 

@@ -7,7 +7,7 @@ import typer
 
 from demandsheet.cli.flags import Force, Output, Raw
 from demandsheet.cli.messages import say, say_findings
-from demandsheet.data.findings import Findings
+from demandsheet.data.findings import Findings, some
 
 
 def export(
@@ -21,13 +21,16 @@ def export(
 ) -> None:
     """Write the final plan as a flat file for an ERP: item, branch, date and quantity."""
     from demandsheet.api.export import export
-    from demandsheet.data.output import write_table
+    from demandsheet.data.output import guarded_texts, write_table
     from demandsheet.workbook.replacing import check_result_path
 
-    check_result_path(output, (workbook,), force)
     findings = Findings()
+    check_result_path(output, (workbook,), force, findings)
     table = export(workbook, whole_units=whole_units, findings=findings)
     write_table(table, output, raw)
+    if guarded := [] if raw else guarded_texts(table, output):
+        told = f"Codes that a spreadsheet would run were written with an apostrophe in front: {some(guarded)}."
+        findings.add(told, "For an ERP, add --raw.", warning=True)
     say_findings(findings)
     written = f" Wrote {output}." if output else ""
     units, start = table["quantity"].sum(), table["date"].min()

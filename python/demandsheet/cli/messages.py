@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from demandsheet.data.errors import InputError
 from demandsheet.data.findings import Findings
 from demandsheet.data.progress import listening
+from demandsheet.workbook.backups import KEPT
 
 
 def say(message: str) -> None:
@@ -31,9 +32,11 @@ def say_fault(fault: Exception) -> int:
 
 
 def say_findings(findings: Findings, everything: bool = False) -> None:
-    """The warnings; or `everything`, where the result has no Checks sheet to hold the rest."""
+    """The warnings, and where a backup went; or `everything`, where the result has no Checks sheet for the rest."""
     for found in findings:
-        if everything or found.warning:
+        if found.finding.startswith(KEPT):
+            say(found.finding)
+        elif everything or found.warning:
             where = " ".join(filter(None, (found.sheet, found.cell)))
             kind = "Warning" if found.warning else "Note"
             say(f"{kind}{f' ({where})' if where else ''}: {found.finding} {found.action}".rstrip())

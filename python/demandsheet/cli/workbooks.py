@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from demandsheet.cli.flags import EventsFile, Force, ItemsFile, OrdersFile, SalesFile, with_settings
+from demandsheet.cli.flags import DryRun, EventsFile, Force, ItemsFile, OrdersFile, SalesFile, with_settings
 from demandsheet.cli.messages import say, say_fault, say_findings
 from demandsheet.data.findings import Findings
 
@@ -36,13 +36,14 @@ def plan(
 def refresh(
     given: dict[str, Any],
     workbooks: Annotated[list[Path], typer.Argument(metavar="WORKBOOK...", help="Planning workbooks.")],
-    sales: Annotated[Path | None, typer.Option(help="A newer export; it replaces only the periods it covers.")] = None,
+    sales: Annotated[Path | None, typer.Option(help="A newer export; it replaces only what it covers.")] = None,
     items: ItemsFile = None,
     orders: OrdersFile = None,
     events: EventsFile = None,
     replace: Annotated[
         bool, typer.Option("--replace", help="Take the sales export even where it removes much, or looks cut off.")
     ] = False,
+    dry_run: DryRun = False,
 ) -> None:
     """Recompute workbooks in place, with newer exports if given. Settings given here are written to them."""
     from demandsheet.api.workbooks import refresh
@@ -59,6 +60,7 @@ def refresh(
                 orders=orders,
                 events=events,
                 replace=replace,
+                dry_run=dry_run,
                 findings=findings,
                 **given,
             )
@@ -67,8 +69,8 @@ def refresh(
             say(f"{workbook} was not changed.")
         else:
             say_findings(findings)
-            say(f"{summarise(result)} Refreshed {workbook}.")
-    if len(workbooks) > 1:
+            say(f"{summarise(result)} " + (f"{workbook} was not changed." if dry_run else f"Refreshed {workbook}."))
+    if len(workbooks) > 1 and not dry_run:
         say(f"Refreshed {len(workbooks) - len(statuses)} of {len(workbooks)} workbooks.")
     if statuses:
         raise typer.Exit(min(statuses))
@@ -83,7 +85,10 @@ def template(
     from demandsheet.api.workbooks import template
     from demandsheet.workbook.refresh import summarise
 
-    if (result := template(output, sample=sample, force=force)) is None:
+    findings = Findings()
+    result = template(output, sample=sample, force=force, findings=findings)
+    say_findings(findings)
+    if result is None:
         say(f"Wrote {output}. Paste your sales on its Sales sheet, then refresh it.")
     else:
         say(f"{summarise(result)} The data is made up. Wrote {output}.")

@@ -1,6 +1,8 @@
 """Writing a result table, in the format that the file's ending names."""
 
+import datetime
 import gzip
+import re
 import sys
 from collections.abc import Iterable
 from itertools import chain
@@ -19,6 +21,7 @@ ENDINGS = (".csv", ".csv.gz", ".tsv", ".txt", ".parquet", ".xlsx")
 SHEET_ROWS = 1_048_576
 DECIMALS = 6
 BATCH_ROWS = 200_000
+WRITTEN_ON = datetime.datetime(2025, 1, 1)  # in the properties of every workbook, so that equal results are equal files
 
 # Text that a spreadsheet would run. Apostrophes before it are matched too, so that taking one off restores any text.
 FORMULA_START = r"^'*[=+\-@\t\r]"
@@ -30,13 +33,20 @@ def check_output(path: Path | None, inputs: Iterable[object], force: bool, endin
         return
     if not path.name.lower().endswith(endings):
         raise InputError(f"The output's name must end in {' or '.join(endings)}.", Place(str(path)))
-    files = [Path(source) for source in inputs if isinstance(source, str | Path)]
-    if not force and path.exists() and any(file.exists() and file.samefile(path) for file in files):
+    if not force and is_input(path, inputs):
         raise InputError("This file is also an input. Choose another name, or add --force.", Place(str(path)))
 
 
-def write_table(frame: pd.DataFrame, path: Path | None, raw: bool = False) -> None:
-    """Without a path, CSV goes to standard output. `raw` leaves formula-like text without its apostrophe."""
+def is_input(path: Path, inputs: Iterable[object]) -> bool:
+    files = [Path(source) for source in inputs if isinstance(source, str | Path)]
+    return path.exists() and any(file.exists() and file.samefile(path) for file in files)
+
+
+def write_table(frame: pd.DataFrame, path: Path | None, raw: bool = False, like: Path | None = None) -> None:
+    """Without a path, CSV goes to standard output. `raw` leaves formula-like text without its apostrophe.
+
+    The file gets the owner and permissions of the file `like`.
+    """
     if path is None:
         _write_text(frame, sys.stdout.buffer, ",", raw)
         sys.stdout.buffer.flush()
@@ -47,7 +57,7 @@ def write_table(frame: pd.DataFrame, path: Path | None, raw: bool = False) -> No
         raise InputError(
             f"{len(frame):,} rows do not fit on a sheet. Write .csv or .parquet instead.", Place(str(path))
         )
-    with replacing(path) as draft, draft.open("wb") as file:
+    with replacing(path, like) as draft, draft.open("wb") as file:
         if ending == ".parquet":
             frame.to_parquet(file, index=False)
         elif ending == ".xlsx":
@@ -57,6 +67,15 @@ def write_table(frame: pd.DataFrame, path: Path | None, raw: bool = False) -> No
                 _write_text(frame, packed, ",", raw)
         else:
             _write_text(frame, file, "," if ending == ".csv" else "\t", raw)
+
+
+def guarded_texts(frame: pd.DataFrame, path: Path | None) -> list[str]:
+    """The texts that `write_table` gives an apostrophe, unless it writes them raw."""
+    if path is not None and path.suffix.lower() in (".parquet", ".xlsx"):
+        return []
+    columns = frame.select_dtypes(exclude=["number", "bool", "datetime"])
+    texts = dict.fromkeys(str(text) for _, column in columns.items() for text in column.dropna().unique())
+    return [text for text in texts if re.match(FORMULA_START, text)]
 
 
 def write_parts(frames: Iterable[pd.DataFrame], path: Path) -> None:
@@ -102,6 +121,7 @@ def _write_sheet(frame: pd.DataFrame, file: BinaryIO) -> None:
     import xlsxwriter
 
     with xlsxwriter.Workbook(file, {"constant_memory": True, "default_date_format": "yyyy-mm-dd"}) as book:
+        book.set_properties({"created": WRITTEN_ON})
         sheet = book.add_worksheet()
         # Left to itself, XlsxWriter takes text such as =A1 or {=A1} for a formula.
         sheet.add_write_handler(str, type(sheet).write_string)

@@ -15,6 +15,12 @@ from demandsheet.excel.faults import in_words
 WARNINGS_SHOWN = 3
 
 
+def documents_folder() -> Path:
+    folder = Path.home() / "Documents" / "demandsheet"
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
 @dataclass(frozen=True)
 class Click:
     app: xw.App
@@ -40,8 +46,7 @@ class Click:
 
     def new_file(self, name: str) -> Path:
         """A path in the user's documents that is free, and that no open workbook shares its name with."""
-        first = Path.home() / "Documents" / "demandsheet" / name
-        first.parent.mkdir(parents=True, exist_ok=True)
+        first = documents_folder() / name
         taken = {book.name.casefold() for book in self.app.books}
         paths = (first.with_stem(f"{first.stem} {number}") if number > 1 else first for number in count(1))
         return next(path for path in paths if not path.exists() and path.name.casefold() not in taken)

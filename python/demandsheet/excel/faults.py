@@ -12,7 +12,7 @@ from demandsheet.excel.installation import settings_file
 # For the flags that a message may name, and that are not on the Settings sheet.
 INSTEAD_OF = {
     "--force": "In Excel, move that file elsewhere and press the button again.",
-    "--late": "--late is for the command demandsheet merge.",
+    "--late": "--late is for the command demandsheet branches merge.",
     "--range": "In Excel, select or keep only those cells.",
 }
 

@@ -4,9 +4,11 @@ from pathlib import Path
 
 from demandsheet.api.workbooks import template
 from demandsheet.data.errors import InputError, Place
+from demandsheet.excel.backup import with_way_back
 from demandsheet.excel.book import LiveBook
 from demandsheet.excel.click import Click
 from demandsheet.planning.cycle.record import read_record
+from demandsheet.workbook.backups import KEPT
 from demandsheet.workbook.branches import merge_book, split_book
 from demandsheet.workbook.refresh import refresh_book, summarise
 from demandsheet.workbook.sheets import DASHBOARD, SHEETS, Owner
@@ -46,7 +48,9 @@ def merge(click: Click) -> str:
         raise InputError(
             "There are no workbooks here. Put the branches' files in it.", Place(str(_branch_folder(book)))
         )
-    return _with_warnings(click, merge_book(book, files, click.findings).summary)
+    with with_way_back(click) as draft:
+        merged = merge_book(draft, files, click.findings)
+    return _with_warnings(click, merged.summary)
 
 
 def _plan(click: Click) -> LiveBook:
@@ -68,11 +72,15 @@ def _writable_plan(click: Click) -> LiveBook:
 
 
 def _refreshed(click: Click) -> str:
-    return _with_warnings(click, summarise(refresh_book(_writable_plan(click), {}, click.findings)))
+    _writable_plan(click)
+    with with_way_back(click) as draft:
+        plan = refresh_book(draft, {}, click.findings)
+    return _with_warnings(click, summarise(plan))
 
 
 def _with_warnings(click: Click, summary: str) -> str:
-    return f"{summary}\n\n{click.warnings('on the Checks sheet')}".strip()
+    kept = (found.finding for found in click.findings if found.finding.startswith(KEPT))
+    return "\n\n".join([summary, *kept, click.warnings("on the Checks sheet")]).strip()
 
 
 def _branch_folder(book: LiveBook) -> Path:

@@ -18,12 +18,15 @@ from demandsheet.planning.plan import Plan, make_plan
 from demandsheet.workbook.book import Book
 from demandsheet.workbook.dashboard import curves, headlines
 from demandsheet.workbook.dashboard.drawing import draw_dashboard
+from demandsheet.workbook.draft import Draft
 from demandsheet.workbook.exports import take_table
+from demandsheet.workbook.fingerprints import leave_fingerprints
 from demandsheet.workbook.kept import Filling
 from demandsheet.workbook.retired import keep_retired
 from demandsheet.workbook.sales_import import take_sales
 from demandsheet.workbook.settings_sheet import book_settings, settings_entries, without_stale_dates
 from demandsheet.workbook.sheets import DASHBOARD, SERIES, VIEW
+from demandsheet.workbook.staleness import old_sales, warn_of_old_sales
 from demandsheet.workbook.tables import Arrangement, check_sheets
 
 
@@ -44,6 +47,8 @@ def refresh_book(
     The settings in `given` win over the Settings sheet, and are written to it.
     """
     report("Reading")
+    callers_draft = isinstance(book, Draft)  # which is the caller's to commit
+    book = book if isinstance(book, Draft) else Draft(book)
     check_format(book.read("Record"))  # first, since a newer workbook may have other sheets and settings
     check_sheets(book)
     settings = without_stale_dates(book_settings(book, given, findings), given, sales is not None, findings)
@@ -60,16 +65,19 @@ def refresh_book(
         if place is None:
             raise
         raise InputError(fault.problem, place) from None
+    warn_of_old_sales(plan, findings)
     write_plan(book, plan, settings, findings, inputs)
+    if not callers_draft:
+        book.commit()
     return plan
 
 
-def write_plan(book: Book, plan: Plan, settings: Settings, findings: Findings, inputs: Sequence[Filling] = ()) -> None:
+def write_plan(book: Draft, plan: Plan, settings: Settings, findings: Findings, inputs: Sequence[Filling] = ()) -> None:
     """Write the plan's tables, Checks and the Dashboard. Whatever can stop this does so before the first write."""
     report("Laying out the sheets")
     series, view = draw_dashboard(plan, findings, curves.picked_text(book.read(DASHBOARD)))
     changed_settings = settings_entries(book, settings)
-    keep_retired(book.path, plan, findings)
+    keep_retired(book.path, plan, findings, book.dry_run)
     further = {
         "Concentration": plan.portfolio.top_shares,
         "Recurring": plan.portfolio.recurring,
@@ -84,6 +92,7 @@ def write_plan(book: Book, plan: Plan, settings: Settings, findings: Findings, i
         filling.write(book)
     book.put(VIEW, view.formulas)
     book.put("Settings", changed_settings)
+    leave_fingerprints(book)
 
 
 def checks_table(findings: Findings) -> pd.DataFrame:
@@ -104,4 +113,4 @@ def summarise(plan: Plan) -> str:
         words += f" Overrides decide {counted(overridden, 'cell')}."
     if short := int(plan.backorders.table["Flag"].isin(headlines.SHORTAGES).sum()):
         words += f" Short or at risk: {short:,}."
-    return words
+    return f"{words} {old_sales(plan)}".rstrip()

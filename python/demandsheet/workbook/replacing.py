@@ -1,11 +1,14 @@
 """Whether a file may be written over."""
 
-from collections.abc import Iterable
+import zipfile
+from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 from demandsheet.data.errors import InputError, Place
-from demandsheet.data.findings import some
-from demandsheet.data.output import ENDINGS, check_output
+from demandsheet.data.findings import Findings, some
+from demandsheet.data.output import WRITTEN_ON, check_output, is_input
+from demandsheet.workbook.backups import keep_version
 from demandsheet.workbook.sheets import SHEETS
 
 UNREADABLE = "something that cannot be read"
@@ -32,13 +35,24 @@ def work_in(path: Path) -> str:
     return f"someone's entries on the sheet {edited}" if edited else ""
 
 
-def check_result_path(
-    path: Path | None, inputs: Iterable[object], force: bool, endings: tuple[str, ...] = ENDINGS
-) -> None:
-    """For a table or a report, which may replace an earlier one but neither an input nor someone's plan."""
-    check_output(path, inputs, force, endings)
-    if force or path is None or path.suffix.lower() != ".xlsx" or not (path.is_file() and path.stat().st_size):
+def check_result_path(path: Path | None, inputs: Collection[object], force: bool, findings: Findings) -> None:
+    """For a table or a report, which replaces an input or someone's plan only by `force`.
+
+    Those, and any workbook that is no earlier result of ours, go to the backups first.
+    """
+    check_output(path, inputs, force)
+    if path is None or not (path.is_file() and path.stat().st_size):
         return
-    if (work := work_in(path)) not in ("", FOREIGN):
+    work = work_in(path) if path.suffix.lower() == ".xlsx" else ""
+    if work not in ("", FOREIGN) and not force:
         problem = f"This file holds {work}, which would be lost. Choose another name, or add --force."
         raise InputError(problem, Place(str(path)))
+    if is_input(path, inputs) or (work and not (work == FOREIGN and _is_as_we_wrote_it(path))):
+        keep_version(path, findings)
+
+
+def _is_as_we_wrote_it(path: Path) -> bool:
+    """Our workbooks all carry one date, and a program that saves them puts its own."""
+    with suppress(KeyError, zipfile.BadZipFile), zipfile.ZipFile(path) as parts:
+        return f">{WRITTEN_ON.isoformat()}Z</dcterms:modified>".encode() in parts.read("docProps/core.xml")
+    return False

@@ -10,6 +10,7 @@ from demandsheet.data.wording import amount, counted
 from demandsheet.inventory.flags import Flag
 from demandsheet.planning.plan import Plan
 from demandsheet.workbook.dashboard.view import LEFT_LIST, LISTED, RIGHT_LIST, View
+from demandsheet.workbook.staleness import old_sales
 
 UNKNOWN = "–"
 SHORTAGES = (Flag.SHORT, Flag.AT_RISK)
@@ -53,11 +54,9 @@ def scope(sold: Demand) -> str:
 def show_headlines(view: View, plan: Plan, figures: pd.DataFrame) -> None:
     sold, ahead = plan.outlook.sold, plan.outlook.forecast.calendar
     last_day = ahead.first_day([ahead.length])[0] - 1
-    view.set_text(
-        "Subtitle",
-        f"{scope(sold)}  ·  {counted(ahead.length, ahead.period)}, "
-        f"{_day(ahead.start)} to {_day(last_day)}  ·  sales up to {_day(sold.last_day)}",
-    )
+    parts = [scope(sold), f"{counted(ahead.length, ahead.period)}, {_day(ahead.start)} to {_day(last_day)}"]
+    parts = [alert, *parts] if (alert := old_sales(plan)) else [*parts, f"sales up to {_day(sold.last_day)}"]
+    view.set_text("Subtitle", "  ·  ".join(parts))
     tiles = [_units(plan), _revenue(figures), _error(figures, ahead.period), *_stock_tiles(figures)]
     for column, values in zip(("Tile label", "Tile value", "Tile note"), zip(*tiles, strict=True), strict=True):
         view.set(column, values)
