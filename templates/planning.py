@@ -7,7 +7,7 @@ from demandsheet.data.grid import SHEET_ROWS
 from demandsheet.data.options import day, share
 from demandsheet.inventory.flags import Flag
 from demandsheet.models.registry import MODEL_NAMES
-from demandsheet.workbook import style
+from demandsheet.workbook import style, validation
 from demandsheet.workbook.file import TEMPLATE
 from demandsheet.workbook.report import Report
 from demandsheet.workbook.settings_sheet import workbook_options
@@ -31,6 +31,13 @@ RESULTS_ONLY = {
     "error_type": "warning",
     "error_title": "This is a result",
     "error_message": "The next refresh writes over it. Type over the Plan sheet, or add a column at the right.",
+}
+QUANTITIES_ONLY = {
+    "validate": "custom",
+    "value": f"={validation.RULE}",
+    "error_type": "warning",
+    "error_title": validation.TITLE,
+    "error_message": validation.MESSAGE,
 }
 FLAG_LOOKS = {
     Flag.SHORT: {"font_color": style.RED, "bg_color": style.PALE_RED, "bold": True},
@@ -62,6 +69,7 @@ def add_planning_sheets(report: Report) -> None:
     report.sheet("Sales").freeze_panes(1, 0)
     report.sheet("Sales").repeat_rows(0)
     report.sheet("Plan").freeze_panes(1, 2)
+    report.sheet("Plan").data_validation(validation.GRID, QUANTITIES_ONLY)
     for name, hint in HINTS.items():
         report.sheet(name).data_validation("A1", {"validate": "any", "input_title": name, "input_message": hint})
     for (name, heading), choices in CHOICES.items():

@@ -1,5 +1,6 @@
 """A workbook held as lists of rows, and the things that a planner does to one."""
 
+import copy
 import datetime
 
 import pandas as pd
@@ -7,7 +8,7 @@ import pandas as pd
 from demandsheet.data.findings import Findings
 from demandsheet.data.grid import Grid
 from demandsheet.data.settings import Settings
-from demandsheet.planning.branches.merge import read_returned
+from demandsheet.planning.branches.returned import issued_record, read_returned
 from demandsheet.planning.branches.split import branch_plan, branches_of
 from demandsheet.planning.cycle.record import read_record
 from demandsheet.planning.plan import make_plan
@@ -82,6 +83,14 @@ class Desk:
         rows = table[list(headings or ("Item", "Branch", "Date", "Quantity"))].astype(object)
         return [tuple(row) for row in rows.where(rows.notna(), None).to_numpy()]
 
+    def take_back(self, item, date, number, **cells):
+        """In a branch's file."""
+        self.override(date, item=item, **cells).sheets["Overrides"][-1][-1] = number
+        return self
+
+    def copy(self):
+        return Desk(copy.deepcopy(self.sheets))
+
     def sell(self, month, levels=LEVELS):
         self.sheets["Sales"] += sales_rows(levels, month, month)
         return self
@@ -103,9 +112,8 @@ class Desk:
 
     def receive(self, branch, late=False):
         self.findings = Findings()
-        return read_returned(
-            branch.read, "sent.xlsx", read_record(self.read("Record")), Settings(), self.findings, late
-        )
+        record = issued_record(branch.read, "sent.xlsx", read_record(self.read("Record")), late)
+        return read_returned(branch.read, "sent.xlsx", record, Settings(), self.findings)
 
     def merge(self, *branches, late=False):
         return self.refresh([self.receive(branch, late) for branch in branches])

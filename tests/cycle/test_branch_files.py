@@ -2,14 +2,17 @@
 
 import datetime
 import shutil
+import subprocess
 
 import pandas as pd
 import pytest
+from openpyxl.comments import Comment
 
 import demandsheet
 from demandsheet.cli.app import main
 from demandsheet.data import sample
 from demandsheet.data.findings import Findings
+from demandsheet.workbook.branches import split_book
 from demandsheet.workbook.file import FileBook
 from demandsheet.workbook.file_names import file_stems
 from demandsheet.workbook.refresh import refresh_book
@@ -141,7 +144,11 @@ def test_a_branch_file_has_head_offices_rows_for_that_branch(office):
     north = branch_file(office, "North")
     check_workbook(north)
     for sheet in ("Plan", "Forecast", "Backorders"):
-        assert records(north, sheet) == [row for row in records(office, sheet) if row["Branch"] == "North"]
+        ours = pd.DataFrame(records(office, sheet)).query("Branch == 'North'").reset_index(drop=True)
+        theirs = pd.DataFrame(records(north, sheet))
+        assert [heading for heading in ours if heading not in theirs] == ["Margin"] * (sheet == "Forecast")
+        same = theirs.columns.drop("Excess value", errors="ignore")
+        assert theirs[same].astype("str").equals(ours[same].astype("str"))
     described = dict(sample.items()[["Item", "Description"]].to_numpy())
     assert [(row["Item"], row["Description"]) for row in records(north, "Items")] == [
         (row["Item"], described[row["Item"]]) for row in records(north, "Plan")
@@ -167,11 +174,7 @@ def test_nothing_in_a_branch_file_depends_on_another_branch(tmp_path):
             book.create_sheet("Salaries")["A1"] = extra
         demandsheet.refresh(path)
         demandsheet.split(path, tmp_path / other)
-        content = parts(north := tmp_path / other / "North.xlsx")
-        for entry in records(north, "Record"):
-            if entry["Entry"] in ("id", "issue"):
-                content = {name: part.replace(entry["Value"].encode(), b"") for name, part in content.items()}
-        contents.append(content)
+        contents.append(without_ids(tmp_path / other / "North.xlsx"))
     assert contents[0] == contents[1]
 
 
@@ -197,12 +200,112 @@ def test_a_refused_file_does_not_stop_the_others(office, capsys):
     assert plan_cells(office)["GA-101", "South", MONTHS[1]] == 5
 
 
-def test_two_files_of_one_branch_that_differ_are_both_refused(office):
-    before, north = office.read_bytes(), branch_file(office, "North")
-    type_over(other := shutil.copy(north, north.with_stem("North final")), {("GA-101", "North", MONTHS[1]): 5})
-    with pytest.raises(demandsheet.InputError, match="Merge only the one that counts"):
-        demandsheet.merge(office, [north, other])
-    assert office.read_bytes() == before
+def without_ids(path):
+    content = parts(path)
+    for entry in records(path, "Record"):
+        if entry["Entry"] in ("id", "issue"):
+            content = {name: part.replace(entry["Value"].encode(), b"") for name, part in content.items()}
+    return content
+
+
+@pytest.mark.parametrize(
+    ("money", "changed", "alike"),
+    [
+        (None, "Cost", True),
+        ("none", "Cost", True),
+        ("none", "Price", True),
+        ("margin", "Cost", False),
+        (None, "Price", False),
+    ],
+)
+def test_nothing_in_a_branch_file_depends_on_head_offices_notes_or_the_money_withheld(tmp_path, money, changed, alike):
+    contents = []
+    for factor in (1, 1.7):
+        # Excess stock, and a shortage of an item without a price: head office values both at cost.
+        items = pd.DataFrame({"Item": ["GA-101", "HE-101", "GA-102"], "Branch": "North", "Price": [9, None, 80]})
+        items = items.assign(Cost=4.0, **{"On hand": [90_000, 0, 0], "Lead time days": 30})
+        items[changed] *= factor
+        path = tmp_path / f"{factor}.xlsx"
+        demandsheet.plan(sales_of("2024-01-01", "2025-10-01"), path, items=items, portfolio_by="revenue", **SETTINGS)
+        type_over(path, {("GA-101", "North", "Note"): f"secret {factor}", ("GA-101", "North", MONTHS[1]): 7})
+        north, *_ = split_book(FileBook(path), tmp_path / str(factor), Findings(), given={"branch_money": money})
+        contents.append(without_ids(north))
+    assert (contents[0] == contents[1]) == alike
+
+
+def test_the_order_in_which_rival_files_are_given_decides_nothing(office):
+    north = branch_file(office, "North")
+    type_over(other := shutil.copy(north, north.with_stem("North 2")), {("GA-101", "North", MONTHS[1]): 5})
+    type_over(north, {("GA-101", "North", MONTHS[1]): 6})
+    second = shutil.copy(office, office.with_stem("second"))
+    assert "1 number in conflict" in demandsheet.merge(office, [north, other]).summary
+    demandsheet.merge(second, [other, north])
+    assert records(office, "Overrides") == records(second, "Overrides")
+
+
+def commented(book):
+    book["Plan"]["G2"].comment = Comment("road works", "Ann")
+
+
+def with_own_sheet(book):
+    book.create_sheet("Mine")["B2"] = "closed in August"
+
+
+def with_cell(sheet, cell, value):
+    return lambda book: book[sheet].__setitem__(cell, value)
+
+
+ENTRIES = [
+    (commented, f"Comment on Plan, {MONTHS[1]}: road works"),
+    (with_own_sheet, "Mine, B2: closed in August"),
+    (with_cell("Backorders", "K2", 4321), "Backorders, On hand: 4321"),
+    (with_cell("Forecast", "D3", 77), f"Forecast {MONTHS[1]}, Forecast: 77"),
+    (with_cell("Items", "C2", "Hose"), "Items, Description: Hose"),
+    (with_cell("Items", "F2", "ask Bob"), "Items, column F: ask Bob"),
+    (with_cell("Summary", "G2", 1), "Summary, G2: 1"),
+    (with_cell("Dashboard", "Z1", "too high"), "Dashboard, Z1: too high"),
+    (with_cell("Orders", "D2", 60), "Orders, D2: 60"),
+    (with_cell("Overrides", "H2", "call me"), "Overrides, H2: call me"),
+]
+
+
+def notes_in(office):
+    notes = [row["Note"] for row in records(office, "Plan")] + [row["Reason"] for row in records(office, "Overrides")]
+    return list(filter(None, notes))
+
+
+@pytest.mark.parametrize(("enter", "note"), ENTRIES)
+def test_any_entry_in_a_branch_file_stops_a_split_and_reaches_head_office(office, enter, note):
+    with edited(north := branch_file(office, "North")) as book:
+        enter(book)
+    with pytest.raises(demandsheet.InputError, match="holds a branch's changes"):
+        demandsheet.split(office, north.parent)
+    demandsheet.merge(office, north)
+    assert notes_in(office) == [note]
+
+
+def test_sorting_a_branch_files_sheets_is_no_entry(office):
+    with edited(north := branch_file(office, "North")) as book:
+        for sheet in book["Forecast"], book["Backorders"]:
+            rows = list(sheet.iter_rows(min_row=2, values_only=True))
+            sheet.delete_rows(2, len(rows))
+            for row in reversed(rows):
+                sheet.append(row)
+    demandsheet.split(office, north.parent)
+
+
+@needs_libreoffice
+@pytest.mark.parametrize("ending", ["xlsx", "ods"])
+def test_percents_and_comments_survive_libreoffice_and_nothing_else_becomes_a_note(office, tmp_path, ending):
+    with edited(north := branch_file(office, "North")) as book:
+        commented(book)
+        before = book["Plan"]["H3"].value
+        book["Plan"]["H3"].value, book["Plan"]["H3"].number_format = -0.25, "0.0%"
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    subprocess.run(["soffice", profile, "--headless", "--convert-to", ending, "--outdir", tmp_path, north], check=True)
+    demandsheet.merge(office, tmp_path / f"North.{ending}")
+    assert [row["Quantity"] for row in records(office, "Overrides")] == [pytest.approx(before * 0.75)]
+    assert notes_in(office) == [ENTRIES[0][1], f"Typed in North.{ending}"]
 
 
 def test_split_replaces_only_untouched_branch_files_unless_forced(office):

@@ -47,20 +47,52 @@ def test_a_forecast_that_changed_since_the_split_is_not_taken_for_the_branchs_ty
     assert desk.row("A")[5:] == [200, 200, 5]
 
 
-def test_a_branch_may_change_its_mind(desk, north):
-    desk.merge(north.type("A", MARCH, 5).type("B", MARCH, 6).type("A", "Note", "x").type("B", "Note", "y"))
-    desk.merge(north.type("A", MARCH, 7).type("B", MARCH, 300).type("A", "Note", "z").type("B", "Note", None))
-    assert desk.overrides() == [("A", "North", MARCH, 7)]
-    assert (desk.shown("A", "Note"), desk.shown("B", "Note")) == ("z", None)
-    assert "1 number taken, 1 number withdrawn, 2 notes" in str(desk.plan.receipts[0])
+def test_a_branch_corrects_or_takes_back_a_number_by_naming_it(desk, north):
+    desk.merge(first := north.type("A", MARCH, 5).type("B", MARCH, 6).copy())
+    desk.merge(north.type("A", MARCH, 7).take_back("A", MARCH, 5).take_back("B", MARCH, 6))
+    assert "1 number taken, 2 numbers withdrawn" in str(desk.plan.receipts[0])
+    assert desk.merge(first, north).overrides() == [("A", "North", MARCH, 7)]
+    assert not desk.warnings()
+    assert desk.merge(north.take_back("A", MARCH, 7, quantity=5)).overrides() == [("A", "North", MARCH, 5)]
 
 
-def test_in_the_next_cycle_a_branch_may_change_its_own_number_and_change_it_back(desk, north):
+def test_a_correction_may_arrive_before_the_number_that_it_corrects(desk, north):
+    first = north.type("A", MARCH, 5).copy()
+    desk.merge(north.take_back("A", MARCH, 5, quantity=7)).merge(first)
+    assert desk.overrides("Quantity", "Branch quantity") == [(7, 7)]
+
+
+def test_in_a_new_file_a_branch_types_over_its_own_number_or_takes_it_back(desk, north):
     north = desk.merge(north.type("A", MARCH, 5)).sell(JANUARY).refresh().branch("North")
     assert desk.merge(north.type("A", MARCH, 7)).shown("A", MARCH) == 7
-    assert desk.merge(north.type("A", MARCH, 5)).shown("A", MARCH) == 5
-    assert len(desk.overrides()) == 1
+    assert desk.merge(north.take_back("A", MARCH, 7)).shown("A", MARCH) == 5
+    assert desk.merge(north.take_back("A", MARCH, 5)).overrides() == []
     assert not desk.warnings()
+
+
+@pytest.mark.parametrize("together", [False, True])
+@pytest.mark.parametrize("order", [(0, 1, 2, 3), (3, 2, 1, 0), (2, 0, 3, 1)])
+def test_several_peoples_copies_add_up_and_their_numbers_for_one_cell_conflict(desk, north, order, together):
+    copies = [north.copy().type("A", MARCH, number).type("A", "Note", f"says {number}") for number in (140, 150, 160)]
+    copies[0].type("B", MARCH, 310)
+    copies[1].type("B", MARCH, None).type("007", MARCH, 25)
+    files = [[*copies, north][at] for at in order] * 2
+    for batch in [files] if together else zip(files):
+        desk.merge(*batch)
+    asked = sorted(desk.overrides("Item", "Branch quantity"))
+    assert asked == [("007", 25), ("A", 140), ("A", 150), ("A", 160), ("B", 310)]
+    assert (desk.shown("B", MARCH), desk.shown("007", MARCH)) == (310, 25)
+    assert desk.shown("A", MARCH) == next(140 + 10 * at for at in order if at < 3)
+    assert desk.shown("A", "Note").count("says") == 3
+    assert "(2)" in desk.refresh().told("are in conflict").finding
+    desk.type("A", MARCH, 155).refresh()
+    assert [row for row in desk.overrides("Item", "Quantity") if row[0] == "A"] == [("A", 155)]
+    assert not desk.warnings()
+
+
+def test_files_that_overrule_head_office_do_not_overrule_one_another(desk, north):
+    files = [replace(desk.receive(north.copy().type("A", MARCH, number)), overrule=True) for number in (5, 6)]
+    assert desk.type("A", MARCH, 8).refresh(files).overrides("Quantity", "Branch quantity") == [(5, 5), (None, 6)]
 
 
 @pytest.mark.parametrize("refreshed", [False, True])
@@ -86,7 +118,7 @@ def test_a_refused_conflict_stays_refused_unless_the_branch_is_to_overrule(desk,
 
 def test_a_conflict_ends_when_the_branch_gives_way_or_agrees(desk, north):
     desk.type("A", MARCH, 8).type("B", MARCH, 9).merge(north.type("A", MARCH, 5).type("B", MARCH, 6))
-    desk.merge(north.type("A", MARCH, 100).type("B", MARCH, 9))
+    desk.merge(north.take_back("A", MARCH, 5).take_back("B", MARCH, 6, quantity=9))
     assert desk.overrides("Quantity", "Branch quantity") == [(8, None), (9, None)]
 
 
@@ -99,16 +131,16 @@ def test_a_branchs_number_inside_a_categorys_total_is_pointed_out(desk, north):
 def test_notes_changed_on_both_sides_are_both_kept(desk, north):
     desk.type("A", "Note", "ours").merge(north.type("A", "Note", "theirs"))
     assert desk.shown("A", "Note") == "ours | North: theirs"
-    assert desk.merge(north.type("A", "Note", "again")).shown("A", "Note") == "ours | North: again"
+    assert desk.merge(north.type("A", "Note", "theirs too")).shown("A", "Note") == "ours | North: theirs too"
+    assert desk.merge(north.type("A", "Note", "x")).shown("A", "Note") == "ours | North: theirs too | North: x"
 
 
 def test_a_branchs_own_override_rows_reach_only_its_own_items(desk, north):
     north.override(FEBRUARY, category="Tools", percent=0.1, reason="fair").override(MARCH, item="Z", quantity=1)
-    file = desk.receive(north)
-    assert "Z on 2026-03-01" in desk.told("act on no cell").finding
-    assert sorted(desk.refresh([file]).overrides("Item", "Branch", "Quantity", "Reason")) == [
+    assert desk.merge(north).overrides("Item", "Branch", "Quantity", "Reason") == [
         ("A", "North", 110, "fair"),
         ("B", "North", 330, "fair"),
+        (None, "North", None, "Overrides, A3: Z; D3: 2026-03-01; E3: 1"),
     ]
 
 
@@ -141,11 +173,19 @@ def test_head_offices_note_is_not_taken_for_the_branchs_reason(desk):
     assert desk.merge(north).overrides("Reason") == [("Typed in sent.xlsx",)]
 
 
-def test_what_a_branch_wrote_beside_or_below_the_plan_is_reported(desk):
-    north = desk.branch("North")
+def test_what_a_branch_wrote_beside_or_below_the_plan_arrives_once_as_notes(desk, north):
     north.sheets["Plan"][0].append("Comment")
     north.row("A").append("we expect more")
-    north.sheets["Plan"] += [[], ["NEW"]]
-    desk.receive(north)
-    found = desk.told("the first with 'we expect more'")
-    assert (found.cell, found.warning) == ("I3, A6", True)
+    north.sheets["Plan"] += [[], ["closed in August"]]
+    assert desk.merge(north).told("about no item").warning
+    assert desk.merge(north).shown("A", "Note") == "Plan, Comment: we expect more"
+    assert desk.overrides("By", "Reason") == [("Branch North", "Plan, A6: closed in August")]
+    assert not desk.warnings()
+
+
+def test_a_branch_gets_its_own_notes_back_and_may_rewrite_them_but_never_head_offices(desk, north):
+    desk.type("A", "Note", "ours").type("B", "Note", "secret").merge(north.type("A", "Note", "theirs"))
+    north = desk.sell(JANUARY).refresh().branch("North")
+    assert (north.shown("A", "Note"), north.shown("B", "Note")) == ("theirs", None)
+    desk.merge(north.copy().type("A", "Note", "new"), north.type("A", "Note", "other"))
+    assert desk.shown("A", "Note") == "ours | North: new | North: other"

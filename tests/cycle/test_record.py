@@ -34,7 +34,9 @@ def saved():
 
 
 def test_format_1_is_read_and_written_back_as_format_2(saved):
-    assert saved.refresh().sheets["Record"] == [RECORD[0], ["format", "2", *RECORD[1][2:]], *RECORD[2:]]
+    expected = [list(row) for row in RECORD]
+    expected[1][1], expected[7][6] = "2", 100  # the version, and the most that the item has sold
+    assert saved.refresh().sheets["Record"] == expected
 
 
 def test_a_newer_format_is_refused_whatever_else_it_holds(saved):

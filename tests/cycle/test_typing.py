@@ -69,7 +69,7 @@ def test_a_cleared_cell_is_no_zero_and_removes_no_override(desk):
 @pytest.mark.parametrize(
     ("heading", "value"),
     [
-        *((MARCH, value) for value in ("lots", "10%", "1,200", -5, True, CellError("#REF!"), UNCALCULATED)),
+        *((MARCH, value) for value in ("lots", "-110%", "1,200", -5, True, CellError("#REF!"), UNCALCULATED)),
         (MARCH, datetime.datetime(2026, 1, 2)),
         ("Model", "ets"),
         ("Correction", 1.1),

@@ -1,7 +1,7 @@
 """Raw cells and their addresses, as every front end hands them over."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, NamedTuple
@@ -20,6 +20,8 @@ ALL = slice(None)
 INVISIBLE = " \0\u200b\ufeff"
 
 Index = NDArray[Any] | np.bool_ | Sequence[int] | slice
+# For cells given by row and column on their sheet, from 0: whether the number format shows a percent.
+PercentFormats = Callable[[list[tuple[int, int]]], list[bool]]
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,7 @@ class Grid:
     guessed_encoding: str = ""
     date_system: str = "1900"
     merged: tuple[Merge, ...] = ()
+    percent_formats: PercentFormats | None = None  # asked only about the few cells whose meaning depends on it
 
     @classmethod
     def from_codes(
@@ -223,6 +226,16 @@ class Grid:
         """The value and the place of the first of these cells."""
         row, column = divmod(int(np.argmax(cells)), self.width)
         return self.cell(row, column), self.place(row, column)
+
+    def shown_as_percent(self, cells: Mask) -> Mask:
+        """Which of these cells have a % sign, in their text or by their number format."""
+        shown = np.zeros_like(cells)
+        shown[cells] = [isinstance(value, str) and "%" in value for value in self.values[self.codes[cells]]]
+        if self.percent_formats and (asked := cells & ~shown).any():
+            rows, columns = np.nonzero(asked)
+            places = zip(self.row_numbers[rows].tolist(), self.column_numbers[columns].tolist(), strict=True)
+            shown[asked] = self.percent_formats(list(places))
+        return shown
 
     def refuse_uncalculated(self) -> None:
         values, index = self.distinct()

@@ -21,7 +21,7 @@ class Column:
     also: str = ""  # other names, in ranks as for `Names`
     lowest: float = float("-inf")
     highest: float = float("inf")
-    percent_from: float = 5  # a bare share this large is a number of percent
+    part: bool = False  # a share that cannot pass 100%, so that a larger number can only be one of percent
     in_weeks: str = ""  # names under which a number of days is given in weeks
 
     @cached_property
@@ -78,7 +78,7 @@ ITEMS = Spec(
         Column("Lead time deviation", "number", "lead time deviation days, lead time sd, lead time std", lowest=0),
         Column("Minimum order", "number", "moq, minimum order quantity, min order, min order quantity", lowest=0),
         Column("Pack size", "number", "order multiple, case size, pack quantity, case pack", lowest=0),
-        Column("Service level", "share", "service level percent, target service level", 0.5, 0.9999, percent_from=2),
+        Column("Service level", "share", "service level percent, target service level", 0.5, 0.9999, part=True),
         Column("Replaces", also="predecessor"),
         Column("Start", "date", "start date, launch, launch date"),
         Column("End", "end", "end date, end of life"),
@@ -108,9 +108,9 @@ EVENTS = Spec(
         Column("From", "date", "from date, start, start date; date"),
         Column("To", "end", "to date, end, end date, until"),
         Column("Kind", also="event, event type"),
-        Column("Uplift", "share", "uplift percent, lift", percent_from=10),
+        Column("Uplift", "share", "uplift percent, lift"),
         Column("Type"),
-        Column("Discount", "share", "discount percent", percent_from=2),
+        Column("Discount", "share", "discount percent", part=True),
     ),
     required=("Item or Category", "From"),
 )

@@ -22,6 +22,8 @@ from demandsheet.data.specs import BUDGET, EVENTS, ITEM, ITEMS, ORDERS, OVERRIDE
 
 __all__ = ["BUDGET", "EVENTS", "ITEMS", "ORDERS", "OVERRIDES", "Column", "Spec", "Table", "align_items", "read_table"]
 
+LARGEST_CHANGE = 10  # a cell that shows 1000% or more may hold a pasted number of percent
+
 
 @dataclass(frozen=True)
 class Table:
@@ -189,15 +191,30 @@ class _Reader:
             self.note(f"The heading {heading} gives no unit.", f"It was read as {column.heading}.")
         if column.kind != "share":
             return amounts.values * column.scale(heading)
-        bare = np.char.find(cells.texts().astype(str), "%") < 0
-        percents = bare & ((amounts.values >= column.percent_from) | (amounts.values < -1))
-        for where, divisor in ((percents, 100), (bare & ~percents & (amounts.values >= 1), 1)):
-            if where.any():
-                typed = amounts.values[where][0]
-                self.note(
-                    f"{column.heading} is a bare number in {cells.addresses(where)}.",
-                    f"{typed:g} was read as {typed / divisor:.0%}. If that is wrong, write it with a % sign.",
-                    cells.first(where)[1].cell,
-                    warning=divisor == 1 and bool(cells.delimiter),
+        return np.where(self.bare_percents(cells, amounts.values, column), amounts.values / 100, amounts.values)
+
+    def bare_percents(self, cells: Grid, numbers: Floats, column: Column) -> Mask:
+        """The numbers that count percent, as 20 does. Those under 1 are fractions, and a % sign settles any."""
+        size = np.abs(numbers)
+        written = np.char.find(cells.texts().astype(str), "%") >= 0
+        if column.part:
+            bare = ~written & (size >= 2)
+        elif cells.sheet and cells.percent_formats is None:  # a sheet stores 300% as 3, and its format is not known
+            bare = ~written & ((numbers >= LARGEST_CHANGE) | (numbers < -1))
+        else:
+            large = size >= 1 if cells.sheet or cells.delimiter else size > 1  # a program's 1.0 is a fraction
+            bare = large & ~cells.shown_as_percent(large)
+            if (doubtful := (bare & (size < 2)) | (~bare & ~written & (size >= LARGEST_CHANGE))).any():
+                number = numbers[doubtful][0]
+                raise InputError(
+                    f"{column.heading} could mean {number:g}% or {number * 100:g}%. Write the one that you mean, with"
+                    " its % sign" + (", and an apostrophe before the larger." if abs(number) >= 2 else "."),
+                    cells.first(doubtful)[1],
                 )
-        return np.where(percents, amounts.values / 100, amounts.values)
+        if bare.any():
+            self.note(
+                f"{column.heading} is a bare number in {cells.addresses(bare)}.",
+                f"{numbers[bare][0]:g} was read as {numbers[bare][0]:g}%.",
+                cells.first(bare)[1].cell,
+            )
+        return bare

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import groupby
 from pathlib import Path
@@ -136,7 +137,17 @@ class LiveBook:
         return sheet
 
     def _grid(self, block: xw.Range) -> Grid:
-        return Grid.from_rows(self.dialect.values(block), self.name, block.sheet.name, block.row - 1, block.column - 1)
+        grid = Grid.from_rows(self.dialect.values(block), self.name, block.sheet.name, block.row - 1, block.column - 1)
+        return replace(grid, percent_formats=partial(self._percent_formats, block))
+
+    def _percent_formats(self, block: xw.Range, cells: list[tuple[int, int]]) -> list[bool]:
+        """Halving, since a block whose cells are all alike gives its format in one call, and any other gives none."""
+        first, last = np.min(cells, axis=0).tolist(), np.max(cells, axis=0).tolist()
+        shared = _block(block.sheet, Cell(*first), last[0] - first[0] + 1, last[1] - first[1] + 1).number_format
+        if isinstance(shared, str) or len(cells) == 1:
+            return [style.is_percent(shared or "")] * len(cells)
+        half = len(cells) // 2
+        return self._percent_formats(block, cells[:half]) + self._percent_formats(block, cells[half:])
 
     def writable(self, sheet: str) -> xw.Sheet:
         if self.dialect.is_protected(self.sheet(sheet)):

@@ -16,7 +16,9 @@ from demandsheet.data.sales import read_sales
 from demandsheet.data.settings import Settings
 from demandsheet.data.tables import BUDGET, EVENTS, ITEMS, ORDERS, read_table
 from demandsheet.planning.backorders import Backorders, project_backorders
-from demandsheet.planning.branches.merge import Receipt, Returned, merge_returned
+from demandsheet.planning.branches.merge import Receipt, merge_returned
+from demandsheet.planning.branches.notes import standing_branch_notes
+from demandsheet.planning.branches.returned import Returned
 from demandsheet.planning.cycle.archive import Archive
 from demandsheet.planning.cycle.record import ROWS_PER_ITEM, Record, notes_for, record_table
 from demandsheet.planning.cycle.snapshot import DECIMALS, Snapshot
@@ -80,7 +82,7 @@ def make_plan(sheets: Sheets, settings: Settings, findings: Findings, returned: 
     if work.record is not None:
         work.record.refuse_branch_file(_place(sheets("Record")))
         warn_of_typing_on_forecast(sheets("Forecast"), work.record, findings)
-    receipts = tuple(merge_returned(work, file, findings) for file in returned)
+    receipts = merge_returned(work, returned, findings)
     archive = Archive.read(sheets("Archive"))
     items, orders, events, budget = (
         read_table(sheets(spec.name), spec, settings, findings) for spec in (ITEMS, ORDERS, EVENTS, BUDGET)
@@ -166,8 +168,11 @@ def _overridden(outlook: Outlook, work: Work, findings: Findings) -> tuple[Snaps
 def _next_record(work: Work, outlook: Outlook, snapshot: Snapshot, findings: Findings) -> Record:
     shown = plan_table(outlook, snapshot, notes_for(snapshot.keys, work.notes))
     waiting = waiting_notes(work.notes, snapshot, findings)
+    workbook = str(uuid.uuid4()) if work.record is None else work.record.workbook
+    most_sold = np.fmax.reduce(outlook.sold.quantity, axis=1, initial=0).round(DECIMALS)
+    record = Record(workbook, snapshot, shown, waiting, most_sold=most_sold)
     if work.record is None:
-        return Record(str(uuid.uuid4()), snapshot, shown, waiting)
-    record = Record(work.record.workbook, snapshot, shown, waiting)
+        return record
     # What branch files have sent is remembered for as long as they can be merged without --late.
-    return replace(record, merged=work.record.merged) if work.record.snapshot.cycle >= snapshot.cycle else record
+    same_cycle = work.record.snapshot.cycle >= snapshot.cycle
+    return replace(record, merged=work.record.merged if same_cycle else standing_branch_notes(work.record, work.notes))

@@ -8,22 +8,23 @@ from typing import Any
 import numpy as np
 
 from demandsheet.data.errors import InputError, Place
-from demandsheet.data.files import SheetFile
 from demandsheet.data.findings import Findings, some
 from demandsheet.data.progress import report
-from demandsheet.planning.branches.merge import Returned, read_returned
+from demandsheet.data.settings import Settings
+from demandsheet.planning.branches.returned import Returned, issued_record, read_returned
 from demandsheet.planning.branches.split import Branch, branch_plan, branches_of
-from demandsheet.planning.cycle.record import Record, read_record
-from demandsheet.planning.overrides.work import Sheets, holds_work
+from demandsheet.planning.cycle.record import Record, read_record, record_table
 from demandsheet.planning.plan import Plan, make_plan
 from demandsheet.workbook.book import Book
 from demandsheet.workbook.dashboard.drawing import draw_dashboard
 from demandsheet.workbook.file import TEMPLATE
 from demandsheet.workbook.file_names import file_stems
 from demandsheet.workbook.refresh import checks_table, refresh_book
+from demandsheet.workbook.returned import ReturnedFile
 from demandsheet.workbook.saving import check_writable, editing
+from demandsheet.workbook.seals import asides_of, seals_for
 from demandsheet.workbook.settings_sheet import book_settings
-from demandsheet.workbook.sheets import SERIES, VIEW
+from demandsheet.workbook.sheets import SERIES, SHEETS, VIEW
 
 BRANCH_SHEETS = ("Plan", "Dashboard", "Backorders", "Forecast", "Summary", "Items", "Checks", "Overrides")
 
@@ -80,16 +81,15 @@ def merge_book(
     settings, office = book_settings(book, {}), _office_record(book)
     returned: list[Returned] = []
     refused: list[InputError] = []
-    for done, path in enumerate(files):
+    # Of two numbers for one cell the first stands, and the order given should not decide which that is.
+    for done, path in enumerate(sorted(files, key=lambda path: (path.name, path))):
         report("Reading the branch files", done / len(files))
         try:
-            file = read_returned(_sheets_of(path), path.name, office, settings, findings, late)
-            returned.append(replace(file, overrule=overrule))
+            returned.append(replace(_read(path, office, settings, findings, late), overrule=overrule))
         except InputError as fault:
             refused.append(InputError(fault.problem, replace(fault.place, source=str(path))))
         except OSError as fault:
             refused.append(InputError(f"It cannot be opened: {fault.strerror}. Check its name.", Place(str(path))))
-    returned = _without_rivals(returned, refused)
     if not returned:
         others = "".join(f"\n{_refusal(fault)}" for fault in refused[1:])
         if refused:
@@ -104,9 +104,13 @@ def _refusal(fault: InputError) -> str:
     return f"Not merged: {fault}"
 
 
-def _sheets_of(path: Path) -> Sheets:
-    file = SheetFile(path)
-    return lambda sheet: file.grid(sheet) if file.find(sheet) else None
+def _read(path: Path, office: Record, settings: Settings, findings: Findings, late: bool) -> Returned:
+    file = ReturnedFile(path)
+    record = issued_record(file.read, path.name, office, late)
+    if file.binary:
+        action = "Look for them in the file, or save it as .xlsx and merge it again."
+        findings.add(f"{path.name} is in a format whose comments and % signs cannot be read.", action, warning=True)
+    return read_returned(file.read, path.name, record, settings, findings, asides_of(file, record))
 
 
 def _office_record(book: Book) -> Record:
@@ -146,12 +150,18 @@ def _check_replaceable(path: Path, book: Book, force: bool) -> None:
 
 
 def _is_untouched_branch_file(path: Path) -> bool:
+    findings = Findings()
     try:
-        sheets = _sheets_of(path)
-        record = read_record(sheets("Record"))
+        file = ReturnedFile(path)
+        if (record := read_record(file.read("Record"))) is None or not record.issue:
+            return False
+        if not (record.seals or file.as_written):  # format 1, where not every change can be found
+            return False
+        sent = read_returned(file.read, path.name, record, Settings(), findings, asides_of(file, record))
     except InputError:
         return False
-    return record is not None and bool(record.issue) and not holds_work(sheets)
+    changed = len(sent.cells) or len(sent.taken_back) or len(sent.notes) or any(found.warning for found in findings)
+    return not changed and set(file.names) <= set(SHEETS)
 
 
 def _write_branch(plan: Plan, branch: Branch, path: Path) -> None:
@@ -161,22 +171,8 @@ def _write_branch(plan: Plan, branch: Branch, path: Path) -> None:
     series, view = draw_dashboard(part, findings)
     tables = part.tables | {"Checks": checks_table(findings), SERIES: series, VIEW: view.frame}
     with editing(path, TEMPLATE) as book:
+        tables["Record"] = record_table(replace(part.record, seals=seals_for(tables, book)))
         for sheet, table in tables.items():  # the template has nobody's cells to write around
             book.fill(sheet, table, book.extent(sheet), part.marks(sheet))
         book.put(VIEW, view.formulas)
         book.show_only(*BRANCH_SHEETS)
-
-
-def _without_rivals(returned: list[Returned], refused: list[InputError]) -> list[Returned]:
-    """Of files for one branch that say different things, none is merged: the order given should not decide."""
-    by_branch: dict[str, list[Returned]] = {}
-    for file in returned:
-        by_branch.setdefault(file.record.branch, []).append(file)
-    kept = []
-    for branch, files in by_branch.items():
-        if all(file.cells.equals(files[0].cells) and file.notes.equals(files[0].notes) for file in files):
-            kept.append(files[0])
-        else:
-            problem = f"These files of branch {branch} differ. Merge only the one that counts."
-            refused.append(InputError(problem, Place(some(file.name for file in files))))
-    return kept

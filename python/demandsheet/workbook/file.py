@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import pandas as pd
@@ -82,8 +82,15 @@ class FileBook:
 
     def read(self, sheet: str) -> Grid | None:
         if self.has(sheet) and sheet not in self._grids:
-            self._grids[sheet] = replace(self._cells.grid(sheet), source=self.name)
+            self._grids[sheet] = replace(
+                self._cells.grid(sheet), source=self.name, percent_formats=partial(self._percent_formats, sheet)
+            )
         return self._grids.get(sheet)
+
+    def _percent_formats(self, sheet: str, cells: list[tuple[int, int]]) -> list[bool]:
+        with self._intact():
+            styles = Stylesheet(self._package.tree(self._package.relations(self._workbook_part, "styles")[0].part))
+        return self._sheet(sheet).has_formats(cells, styles.percent_numbers())
 
     def formulas(self, sheet: str) -> dict[Cell, str]:
         return self._sheet(sheet).formulas

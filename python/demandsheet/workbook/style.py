@@ -98,6 +98,11 @@ def column_look(heading: str, values: pd.Series) -> Look:
     return Look(TEXT if heading in _CODES else GENERAL, "left", "center", 1, wrap=heading in _WRAPPED)
 
 
+def is_percent(number_format: str) -> bool:
+    """A % sign that is quoted or escaped is only a label, and multiplies nothing."""
+    return "%" in re.sub(r'"[^"]*"|[\\_*].', "", number_format)
+
+
 def row_heights(frame: pd.DataFrame) -> list[int]:
     """In points, for a table with wrapped text, since not every program fits rows to it. Else none."""
     lines = [

@@ -1,37 +1,28 @@
-"""Taking a branch's typed numbers and notes back into head office's plan.
+"""Taking a branch's typed numbers and notes into head office's plan.
 
-The Record remembers what each branch file last sent. Only what has changed since then acts, so merging a file again
-does nothing, even after head office has edited or deleted what came of it.
+Copies of one file cannot be told from later versions of it, so a file only ever adds: what it lacks says nothing, and
+it replaces only a number that it showed or names. The Record remembers all that was sent, so merging a file again does
+nothing, even after head office has edited or deleted what came of it.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.errors import InputError, Place
-from demandsheet.data.findings import Findings, some
-from demandsheet.data.groups import code_keys
-from demandsheet.data.settings import Settings
-from demandsheet.data.wording import counted, label
-from demandsheet.planning.cycle.record import NOTES, Record, notes_for, read_record
-from demandsheet.planning.cycle.snapshot import differs, pick, positions, row_keys
+from demandsheet.data.demand import Mask
+from demandsheet.data.findings import Findings
+from demandsheet.data.wording import counted
+from demandsheet.planning.branches.notes import merge_notes
+from demandsheet.planning.branches.returned import Returned
+from demandsheet.planning.cycle.snapshot import differs, positions
 from demandsheet.planning.cycle.wide import period_headings
-from demandsheet.planning.overrides.rules import apply_overrides, describe
-from demandsheet.planning.overrides.sheet import OverrideSheet, cell_keys
-from demandsheet.planning.overrides.typed import read_typed, warn_of_typing_on_forecast
-from demandsheet.planning.overrides.work import Sheets, Work
+from demandsheet.planning.overrides.rules import describe
+from demandsheet.planning.overrides.sheet import cell_keys, has_amount, is_request, number_keys
+from demandsheet.planning.overrides.work import Work
 
-
-@dataclass(frozen=True)
-class Returned:
-    """A branch file that has come back."""
-
-    name: str
-    record: Record
-    cells: pd.DataFrame  # Item, Branch, Date, Period, Quantity, Reason: where it differs from what was sent out
-    notes: pd.DataFrame  # Item, Branch, Note: likewise
-    overrule: bool = False  # its numbers replace head office's own
+TAKEN_BACK = " back"  # after a file's issue in the Record
 
 
 @dataclass(frozen=True)
@@ -52,77 +43,36 @@ class Receipt:
         return f"{self.name} (branch {self.branch}): {', '.join(parts) or 'nothing new'}."
 
 
-def read_returned(
-    sheets: Sheets, name: str, office: Record, settings: Settings, findings: Findings, late: bool = False
-) -> Returned:
-    """Refuses a file that is not one of `office`'s branch files of this cycle; with `late`, of any cycle."""
-    record = read_record(sheets("Record"))
-    if record is None or not record.issue:
-        raise InputError("This is not a branch file. Merge the files that split wrote.", Place(name))
-    _check_origin(record, office, Place(name), late)
-    own = Findings()
-    typed = read_typed(sheets("Plan"), record, own)
-    warn_of_typing_on_forecast(sheets("Forecast"), record, own)
-    if (foreign := code_keys(typed.found["Branch"]) != code_keys([record.branch])).any():
-        other = label(*typed.found.loc[foreign, ["Item", "Branch"]].iloc[0])
-        problem = f"The file of branch {record.branch} has a row for {other}. Delete it, or correct its Branch."
-        raise InputError(problem, Place(name, "Plan"))
-
-    # Rows that the branch has entered on its Overrides sheet count as the numbers that they lead to.
-    issued, sheet = record.snapshot, OverrideSheet(sheets("Overrides"), settings, own)
-    entered = len(sheet.entries)
-    sheet.append(typed.cells)
-    result = apply_overrides(issued.plan, issued, sheet.entries)
-    led_to = (result.entry >= 0) & (result.entry < entered) & differs(result.quantities, issued.plan)
-    cells = issued.cells(led_to, result.quantities)
-    cells["Reason"] = sheet.entries["Reason"].to_numpy(object)[result.entry[led_to]]
-    if len(idle := np.setdiff1d(np.arange(entered), result.entry)):
-        told = f"Overrides act on no cell of the branch's plan: {describe(sheet.entries.iloc[idle])}."
-        own.add(told, "They were not merged.", sheet="Overrides", cell=sheet.addresses(idle, "Item"), warning=True)
-
-    for found in own:
-        findings.add(
-            f"{name}: {found.finding}", found.action, sheet=found.sheet, cell=found.cell, warning=found.warning
-        )
-    # A note that came with the file is not the branch's reason.
-    reasons = notes_for(row_keys(typed.cells["Item"], typed.cells["Branch"]), typed.notes)
-    cells = pd.concat([cells, typed.cells.assign(Reason=reasons)], ignore_index=True)
-    return Returned(name, record, cells, typed.notes[typed.notes["Note"] != ""])
+def merge_returned(work: Work, files: Sequence[Returned], findings: Findings) -> tuple[Receipt, ...]:
+    receipts, spoken_for = [], np.zeros(0, object)
+    for file in files:
+        keys = cell_keys(file.cells, file.record.snapshot.calendar)
+        # Files that overrule head office do not overrule one another.
+        receipts.append(_merge_file(work, file, file.overrule & (positions(keys, spoken_for) < 0), findings))
+        spoken_for = np.append(spoken_for, keys)
+    return tuple(receipts)
 
 
-def _check_origin(record: Record, office: Record, place: Place, late: bool) -> None:
-    theirs, ours = record.snapshot.calendar, office.snapshot.calendar
-    if record.workbook != office.workbook:
-        raise InputError("This file was split from another workbook. Merge it into that one.", place)
-    if theirs.period != ours.period:
-        raise InputError(
-            f"This file plans by {theirs.period}, and the workbook now plans by {ours.period}."
-            " Split again, and send the branch its new file.",
-            place,
-        )
-    if theirs.start != ours.start and not late:
-        raise InputError(
-            f"This file is from {'an old' if theirs.start < ours.start else 'a later'} cycle, that of {theirs.start};"
-            f" the workbook is in that of {ours.start}. Split again and send the branch its new file, or merge with"
-            " --late to take its numbers all the same.",
-            place,
-        )
-
-
-def merge_returned(work: Work, file: Returned, findings: Findings) -> Receipt:
+def _merge_file(work: Work, file: Returned, overruling: Mask, findings: Findings) -> Receipt:
     assert work.record is not None, "a branch file comes from a plan that was written"
-    calendar, memory = work.record.snapshot.calendar, work.record.merged
-    mine = (memory["Value"] == file.record.issue).to_numpy()
-    before = _as_cells(memory[mine], calendar.period)
-    then, now = cell_keys(before, calendar), cell_keys(file.cells, calendar)
-    news = file.cells[
-        file.overrule | differs(file.cells["Quantity"], pick(before["Quantity"].to_numpy(), positions(now, then)))
-    ]
+    calendar, memory, issue = file.record.snapshot.calendar, work.record.merged, file.record.issue
 
-    withdrawn = _withdraw(work, before[positions(then, now) < 0], file)
-    taken, conflicts = _take(work, news, file, findings)
-    notes = _merge_notes(work, memory.loc[mine, list(NOTES)], file, findings)
-    work.record = replace(work.record, merged=pd.concat([memory[~mine], _as_rows(file)], ignore_index=True))
+    def among(cells: pd.DataFrame, others: pd.DataFrame) -> Mask:
+        return positions(number_keys(cells, calendar), number_keys(others, calendar)) >= 0
+
+    sent, retracted = (
+        _as_cells(memory[memory["Value"] == key], calendar.period) for key in (issue, issue + TAKEN_BACK)
+    )
+    back = file.taken_back[~among(file.taken_back, retracted)]
+    unseen = ~among(file.cells, sent) & ~among(file.cells, retracted)
+    correcting = positions(cell_keys(file.cells, calendar), cell_keys(back, calendar)) >= 0
+    acting = unseen | correcting | overruling
+
+    withdrawn = _withdraw(work, back, file)
+    taken, conflicts = _take(work, file.cells[acting], overruling[acting], file, findings)
+    remembered = _as_rows(file.cells[unseen], issue), _as_rows(back, issue + TAKEN_BACK)
+    work.record = replace(work.record, merged=pd.concat([memory, *filter(len, remembered)], ignore_index=True))
+    notes = merge_notes(work, file, findings)
     receipt = Receipt(file.name, file.record.branch, taken, withdrawn, notes, conflicts)
     findings.add(f"Merged {receipt}", "Numbers are on Overrides, and notes on Plan.", sheet="Overrides")
     return receipt
@@ -135,25 +85,36 @@ def _standing_entries(work: Work, cells: pd.DataFrame, file: Returned) -> pd.Dat
     return entries.assign(own=own)
 
 
-def _take(work: Work, cells: pd.DataFrame, file: Returned, findings: Findings) -> tuple[int, int]:
-    """How many numbers were taken, and how many are in conflict with an override of head office's."""
+def _take(work: Work, cells: pd.DataFrame, overruling: Mask, file: Returned, findings: Findings) -> tuple[int, int]:
+    """How many numbers were taken, and how many are in conflict with one that stands."""
     if work.last is None or cells.empty:
         return 0, 0
+    issued = file.record.snapshot
     entries, standing, located = _standing_entries(work, cells, file), work.standing(work.last), work.last.locate(cells)
-    office = (entries["Quantity"].notna() | entries["Percent"].notna()).to_numpy() & ~entries["own"].to_numpy()
-    current = entries["Quantity"].to_numpy(float)
-    agreed = office & ~differs(np.where(np.isnan(current), located.of(standing.quantities), current), cells["Quantity"])
-    conflict = office & ~agreed & (not file.overrule)
-    work.overrides.change(entries.index[agreed].to_numpy(), {"Branch quantity": np.nan})
-    work.overrides.change(entries.index[conflict].to_numpy(), {"Branch quantity": cells["Quantity"][conflict]})
+    stands, own, current = has_amount(entries), entries["own"].to_numpy(), entries["Quantity"].to_numpy(float)
+    agreed = stands & ~differs(np.where(np.isnan(current), located.of(standing.quantities), current), cells["Quantity"])
+    corrected = own & ~differs(current, issued.locate(cells).of(issued.plan))  # whoever typed over it has seen it
+    conflict = stands & ~agreed & ~corrected & ~overruling
+    taken = ~agreed & ~conflict
 
-    taken = ~agreed & ~conflict & differs(current, cells["Quantity"])
-    reason = cells["Reason"][taken].replace("", f"Typed in {file.name}")
-    by = f"Branch {file.record.branch}"
-    work.enter(cells[taken], {"By": by, "Reason": reason, "Branch quantity": cells["Quantity"][taken]})
-    if (overruled := taken & office).any():
-        told = f"{file.name} overruled head office's overrides. They were: {describe(entries[overruled])}."
-        findings.add(told, "They now have the branch's quantities.", sheet="Overrides", warning=True)
+    reasons = cells["Reason"].replace("", f"Typed in {file.name}")
+    origin = {"By": f"Branch {file.record.branch}", "Reason": reasons, "Branch quantity": cells["Quantity"]}
+    rows = cells.assign(**origin)
+    asked = work.overrides.entries.iloc[work.overrides.asking(cells, issued.calendar)]
+    known = positions(cell_keys(cells, issued.calendar), cell_keys(asked, issued.calendar)) >= 0
+    # Beside the number that stands where there is room, and where no reason would be lost that is not a note too.
+    beside = entries["Branch quantity"].isna().to_numpy() & cells["Reason"].isin(["", *file.notes["Note"]]).to_numpy()
+    new = conflict & ~known
+    work.overrides.change(entries.index[new & beside].to_numpy(), {"Branch quantity": cells["Quantity"][new & beside]})
+    work.overrides.append(rows[new & ~beside].assign(Quantity=np.nan))
+
+    _forget_requests(work, cells[taken], file)
+    work.enter(cells[taken], {heading: rows[heading][taken] for heading in origin})
+    if (replaced := taken & stands).any():
+        overruled = (replaced & ~corrected).any()
+        deed = "overruled" if overruled else "corrected"
+        told = f"{file.name} {deed} overrides. They were: {describe(entries[replaced])}."
+        findings.add(told, "They now have the file's quantities.", sheet="Overrides", warning=bool(overruled))
     if (within := taken & (located.of((standing.entry >= 0) & ~standing.direct) == 1)).any():
         findings.add(
             f"{file.name} has numbers that conflict with head office's overrides for a whole category or item"
@@ -165,56 +126,43 @@ def _take(work: Work, cells: pd.DataFrame, file: Returned, findings: Findings) -
     return int(taken.sum()), int(conflict.sum())
 
 
+def _forget_requests(work: Work, cells: pd.DataFrame, file: Returned) -> int:
+    """Take these numbers out of Branch quantity, where they are in conflict."""
+    asking = work.overrides.asking(cells, file.record.snapshot.calendar)
+    entries = work.overrides.entries.iloc[asking]
+    waiting = differs(entries["Quantity"], entries["Branch quantity"])
+    work.overrides.change(asking[waiting], {"Branch quantity": np.nan})
+    work.overrides.remove(asking[is_request(entries)])
+    return int(waiting.sum())
+
+
 def _withdraw(work: Work, cells: pd.DataFrame, file: Returned) -> int:
-    """Cells that the branch has put back as they were sent out. What head office has made of them since stays."""
-    if cells.empty:
+    """Numbers that the branch takes back. What head office has made of them since stays."""
+    if work.last is None or cells.empty:
         return 0
-    issued, entries = file.record.snapshot, _standing_entries(work, cells, file)
-    asked = ~differs(entries["Branch quantity"], cells["Quantity"])
-    own = asked & entries["own"].to_numpy()
-    work.overrides.change(entries.index[asked & ~own].to_numpy(), {"Branch quantity": np.nan})
-
-    located = issued.locate(cells[own])
-    cells = cells[own].assign(Quantity=located.of(issued.plan))
+    issued, forgotten = file.record.snapshot, _forget_requests(work, cells, file)
+    entries = _standing_entries(work, cells, file)
+    cells = cells[entries["own"].to_numpy() & ~differs(entries["Quantity"], cells["Quantity"])]
+    located = issued.locate(cells)
+    sent_out = cells.assign(Quantity=located.of(issued.plan))
     # A number that was sent out as an override, the branch's own from an earlier round, becomes one again.
-    restored = (located.of(issued.overridden) == 1) & ~work.unneeded(cells)
-    work.withdraw(cells[~restored])
-    work.enter(cells[restored], {"Branch quantity": cells["Quantity"][restored]})
-    return int(asked.sum())
+    restored = (located.of(issued.overridden) == 1) & differs(sent_out["Quantity"], cells["Quantity"])
+    restored &= ~work.unneeded(sent_out)
+    work.overrides.remove(work.overrides.find(cells[~restored], issued.calendar))
+    work.enter(sent_out[restored], {"Branch quantity": sent_out["Quantity"][restored]})
+    gone = cells[~restored]
+    work.lay_over_last(gone.assign(Quantity=work.last.locate(gone).of(work.standing(work.last).quantities)))
+    return forgotten + len(cells)
 
 
-def _merge_notes(work: Work, before: pd.DataFrame, file: Returned, findings: Findings) -> int:
-    """Where both sides have changed an item's note, both texts are kept."""
-    before = before[before["Note"] != ""]
-    rows = pd.concat([file.notes, before], ignore_index=True)
-    rows = rows[~pd.Index(row_keys(rows["Item"], rows["Branch"])).duplicated()]
-    keys = row_keys(rows["Item"], rows["Branch"])
-    issued, theirs, sent, ours = (
-        notes_for(keys, notes) for notes in (file.record.notes, file.notes, before, work.notes)
-    )
-    theirs, base = np.where(theirs == "", issued, theirs), np.where(sent == "", issued, sent)
-    changed = (theirs != base) & (theirs != ours)
-    joined = [_joined_note(*notes, file.record.branch) for notes in zip(base, ours, theirs, strict=True)]
-    work.write_notes(rows.assign(Note=joined)[changed])
-    if (replaced := changed & (ours == issued) & (issued != "")).any():
-        old = some(f"{item}: {note}" for item, note in zip(rows["Item"][replaced], issued[replaced], strict=True))
-        findings.add(f"{file.name} rewrote notes. They were: {old}.", "Plan has the new ones.", sheet="Plan")
-    return int(changed.sum())
-
-
-def _joined_note(base: str, ours: str, theirs: str, branch: str) -> str:
-    if ours in (base, ""):
-        return theirs
-    ours = ours.removesuffix(f" | {branch}: {base}")
-    return f"{ours} | {branch}: {theirs}" if theirs else ours
-
-
-def _as_rows(file: Returned) -> pd.DataFrame:
-    """What a file has sent, in the Record's layout."""
-    numbers = file.cells.assign(Date=file.cells["Date"].dt.strftime("%Y-%m-%d"))
-    wide = numbers.pivot_table("Quantity", ["Item", "Branch"], "Date", aggfunc="last").reset_index()
-    rows = pd.concat([wide.assign(Note=""), file.notes], ignore_index=True)
-    return rows.assign(Value=file.record.issue)
+def _as_rows(cells: pd.DataFrame, value: str) -> pd.DataFrame:
+    """Numbers in the Record's layout. A second one for a cell gets a second row."""
+    if cells.empty:
+        return cells
+    cells = cells.assign(Date=cells["Date"].dt.strftime("%Y-%m-%d"))
+    cells["Turn"] = cells.groupby(["Item", "Branch", "Date"]).cumcount()
+    wide = cells.pivot_table("Quantity", ["Item", "Branch", "Turn"], "Date", aggfunc="last").reset_index()
+    return wide.drop(columns="Turn").assign(Note="", Value=value)
 
 
 def _as_cells(rows: pd.DataFrame, period: str) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """One branch's part of head office's plan. Every figure in it comes from that branch's rows alone."""
 
+import re
 import secrets
 from dataclasses import dataclass, replace
 
@@ -11,12 +12,20 @@ from demandsheet.data.findings import Findings
 from demandsheet.data.groups import code_keys
 from demandsheet.evaluation.results import Backtest
 from demandsheet.planning.backorders import Backorders
+from demandsheet.planning.branches.notes import branch_notes
 from demandsheet.planning.cycle.record import Record, record_table
 from demandsheet.planning.finance.summary import BUDGET_COLUMNS, Months, summary_table
 from demandsheet.planning.forecast import Outlook
 from demandsheet.planning.plan import Plan
 from demandsheet.planning.plan_tables import period_table
 from demandsheet.portfolio import place_items
+
+# By the setting Branch money: the columns of Items that a branch does not get, and the headings that are then empty.
+SECRET = {
+    "none": (("Price", "Cost"), re.compile("Margin|[Rr]evenue|Money at stake|Excess value")),
+    "revenue": (("Cost",), re.compile("Margin")),
+    "margin": ((), re.compile("^$")),
+}
 
 
 @dataclass(frozen=True)
@@ -32,18 +41,29 @@ def branches_of(plan: Plan) -> list[Branch]:
 
 
 def branch_plan(plan: Plan, branch: Branch, findings: Findings) -> Plan:
-    """Head office's numbers, not forecast again."""
+    """Head office's numbers, not forecast again, without its notes and the money that the branch is not to see."""
     rows, settings = branch.rows, plan.settings
     outlook, snapshot = _part(plan.outlook, rows), plan.record.snapshot.take(rows)
+    # Whatever is worked out below cannot give away a figure that it never had.
+    secret, blank = SECRET[settings.branch_money]
+    outlook = replace(outlook, items=outlook.items.assign(**dict.fromkeys(secret, np.nan)))
+    if "Price" in secret:
+        settings = replace(settings, portfolio_by="units")
     shown = plan.record.shown.iloc[rows].reset_index(drop=True)
-    record = Record(plan.record.workbook, snapshot, shown, branch=branch.name, issue=secrets.token_hex(8))
+    shown["Note"] = branch_notes(plan.record, shown)
+    most_sold = None if plan.record.most_sold is None else plan.record.most_sold[rows]
+    record = Record(
+        plan.record.workbook, snapshot, shown, most_sold=most_sold, branch=branch.name, issue=secrets.token_hex(8)
+    )
     findings.add(
         f"This is the plan of branch {branch.name} for the cycle of {snapshot.cycle}.",
         "Type over the numbers on Plan, say why under Note, save, and send the file back."
-        " Only Plan and Overrides are merged, and the other sheets do not follow what you type.",
+        " Comments, and what you type on other sheets, reach head office as notes. To correct or take back a number"
+        " that you have sent, add a row to Overrides with Item, Date, and that number under Branch quantity.",
         sheet="Plan",
     )
-    backorders = Backorders(plan.backorders.table.iloc[rows].reset_index(drop=True), plan.backorders.stock[rows])
+    stock = plan.backorders.table.iloc[rows].reset_index(drop=True)
+    backorders = Backorders(_at_prices(stock, outlook.items) if secret else stock, plan.backorders.stock[rows])
     portfolio = place_items(outlook.sold, outlook.items, settings, findings)
     months = Months.covering(outlook.sold.calendar, snapshot.calendar, settings.fiscal_start)
     # What the Summary finds is for head office to mend.
@@ -54,9 +74,19 @@ def branch_plan(plan: Plan, branch: Branch, findings: Findings) -> Plan:
         "Backorders": backorders.table,
         "Summary": summary.assign(Branch=branch.name).drop(columns=list(BUDGET_COLUMNS)),
         "Items": shown[["Item", "Branch"]].join(outlook.items[["Description", "Category"]]),
-        "Record": record_table(record),
     }
+    tables = {sheet: table.drop(columns=list(filter(blank.search, table))) for sheet, table in tables.items()}
+    tables["Record"] = record_table(record)
     return Plan(tables, settings, outlook, record, plan.overridden[rows], backorders, portfolio)
+
+
+def _at_prices(backorders: pd.DataFrame, items: pd.DataFrame) -> pd.DataFrame:
+    """Head office values excess stock at cost, and a shortage too where there is no price."""
+    price = items["Price"].to_numpy(float)
+    at_stake = backorders["Money at stake"].where(np.isfinite(price))
+    return backorders.assign(
+        **{"Money at stake": at_stake, "Excess value": (backorders["Excess units"] * price).round(2)}
+    )
 
 
 def _part(outlook: Outlook, rows: Ints) -> Outlook:

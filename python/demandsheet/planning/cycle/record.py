@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from demandsheet.data.calendar import PER_YEAR, Calendar
-from demandsheet.data.demand import Texts
+from demandsheet.data.demand import Floats, Texts
 from demandsheet.data.errors import InputError, Place
 from demandsheet.data.grid import Grid, cell_text
 from demandsheet.planning.cycle.snapshot import Snapshot, pick, positions, row_keys
@@ -16,6 +16,7 @@ FORMAT = 2
 READABLE = ("1", "2")
 ROWS_PER_ITEM = 5  # at most: plan, forecast, corrected, merged and previous
 COLUMNS = ("Entry", "Value", "Item", "Branch", "Category", "Model", "Correction", "Note")
+SEAL_CHARACTERS = 30_000  # in one cell
 NOTES = ("Item", "Branch", "Note")
 RESTORE = (
     "Go back to an earlier copy of the workbook. Or enter what you have typed since the last refresh on Overrides,"
@@ -34,12 +35,14 @@ class Record:
     shown: pd.DataFrame  # the Plan table as it was written
     # Item, Branch and Note of items that have a note but no row in the plan.
     waiting_notes: pd.DataFrame = field(default_factory=lambda: _no_rows(*NOTES))
-    # What each branch file of this cycle has sent: Value (its issue), Item, Branch, Note and a column per period.
+    # All that copies of each branch file have sent: Value (its issue), Item, Branch, Note and a column per period.
     merged: pd.DataFrame = field(default_factory=lambda: _no_rows("Value", *NOTES))
     # While a live refresh is under way: the Plan table that is being replaced, with its period under Value.
     previous: pd.DataFrame = field(default_factory=lambda: _no_rows("Value", *NOTES))
+    most_sold: Floats | None = None  # each row's largest sales in a period; format 1 has none
     branch: str = ""  # in a branch file: whose it is
     issue: str = ""  # in a branch file: which split made it
+    seals: dict[str, str] = field(default_factory=dict)  # in a branch file: by sheet, what shows that it was changed
 
     @property
     def notes(self) -> pd.DataFrame:
@@ -64,13 +67,21 @@ def record_table(record: Record) -> pd.DataFrame:
     snapshot = record.snapshot
     codes = pd.DataFrame({"Item": snapshot.items, "Branch": snapshot.branches})
     dates = period_headings(record.shown)
+    most_sold = np.nan if record.most_sold is None else record.most_sold
+    seals = [
+        (sheet, seal[start : start + SEAL_CHARACTERS])
+        for sheet, seal in record.seals.items()
+        for start in range(0, len(seal), SEAL_CHARACTERS)
+    ]
     parts = {
         "plan": record.shown.assign(Category=snapshot.categories),
-        "forecast": codes.join(pd.DataFrame(snapshot.forecast, columns=dates)),
+        # The only column of numbers that is no period's.
+        "forecast": codes.assign(Correction=most_sold).join(pd.DataFrame(snapshot.forecast, columns=dates)),
         "corrected": codes.join(pd.DataFrame(snapshot.corrected, columns=dates))[snapshot.overridden.any(axis=1)],
         "note": record.waiting_notes,
         "merged": record.merged,
         "previous": record.previous,
+        "seal": pd.DataFrame(seals, columns=["Value", "Note"], dtype=object),
     }
     facts = {
         "format": FORMAT,
@@ -120,11 +131,15 @@ def read_record(grid: Grid | None) -> Record | None:
         raise InputError(f"This hidden sheet has been changed, so typed cells cannot be told. {RESTORE}", grid.place())
 
     keys, plan = row_keys(shown["Item"], shown["Branch"]), shown[dates].to_numpy(float)
-    forecast, corrected = (rows(entry, "Item", "Branch") for entry in ("forecast", "corrected"))
+    forecast, corrected = (rows(entry, "Item", "Branch", "Correction") for entry in ("forecast", "corrected"))
     forecasts, corrections = (
-        pick(part.reindex(columns=dates).to_numpy(float), positions(keys, row_keys(part["Item"], part["Branch"])))
+        pick(
+            part.reindex(columns=["Correction", *dates]).to_numpy(float),
+            positions(keys, row_keys(part["Item"], part["Branch"])),
+        )
         for part in (forecast, corrected)
     )
+    most_sold, forecasts, corrections = forecasts[:, 0], forecasts[:, 1:], corrections[:, 1:]
     snapshot = Snapshot(
         calendar=Calendar(facts["period"], np.datetime64(dates[0]), len(dates)),
         items=shown["Item"].to_numpy(object),
@@ -141,6 +156,8 @@ def read_record(grid: Grid | None) -> Record | None:
         waiting_notes=rows("note", *NOTES),
         merged=rows("merged", "Value", *NOTES),
         previous=rows("previous", "Value", "Model", "Correction", *NOTES),
+        most_sold=most_sold,
         branch=facts.get("branch", ""),
         issue=facts.get("issue", ""),
+        seals={str(sheet): "".join(pieces) for sheet, pieces in table[entries == "seal"].groupby("Value")["Note"]},
     )

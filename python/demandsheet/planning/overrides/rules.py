@@ -10,7 +10,7 @@ from demandsheet.data.demand import Floats, Ints, Mask
 from demandsheet.data.findings import SHOWN, Findings, some
 from demandsheet.data.wording import amount, label
 from demandsheet.planning.cycle.snapshot import DECIMALS, Snapshot, differs, pick
-from demandsheet.planning.overrides.sheet import OverrideSheet, periods_of
+from demandsheet.planning.overrides.sheet import OverrideSheet, is_request, periods_of
 from demandsheet.planning.scopes import UNMATCHED, Scopes, share_out
 
 
@@ -44,8 +44,8 @@ UNMET = Outcome(
     "Quantity",
 )
 CONFLICT = Outcome(
-    "are in conflict: a branch wants another quantity than head office",
-    "Head office's stands for now. To accept the branch's, type it on Plan; to refuse, clear Branch quantity.",
+    "are in conflict: a branch wants another quantity than the one that stands",
+    "To accept it, type it on Plan. To refuse, clear Branch quantity, or delete the row if it has no other number.",
     "Branch quantity",
 )
 
@@ -75,7 +75,7 @@ def apply_overrides(base: Floats, snapshot: Snapshot, entries: pd.DataFrame) -> 
         NO_MATCH: scopes.scope == UNMATCHED,
         LATER: steps >= calendar.length,
     }
-    usable = ~(nameless & np.isnan(quantity) & np.isnan(percent))
+    usable = ~(nameless & np.isnan(quantity) & np.isnan(percent)) & ~is_request(entries)
     outcomes = {}
     for outcome, faulty in faults.items():
         outcomes[outcome], usable = usable & faulty, usable & ~faulty
@@ -85,7 +85,7 @@ def apply_overrides(base: Floats, snapshot: Snapshot, entries: pd.DataFrame) -> 
     standing = pd.Series(np.arange(len(steps))).groupby([scopes.scope, scopes.group, steps]).transform("max")
     outcomes[OUTVOTED] = usable & (differs(quantity, quantity[standing]) | differs(percent, percent[standing]))
     outcomes[UNMET] = shared.unmet
-    outcomes[CONFLICT] = ~outcomes[PAST] & np.isfinite(asked) & differs(asked, quantity)
+    outcomes[CONFLICT] = ~faults[PAST] & np.isfinite(asked) & differs(asked, quantity)
 
     scope = pick(scopes.scope, shared.entry.ravel(), UNMATCHED).reshape(base.shape)
     stated = (scope == 0) & np.isfinite(pick(quantity, shared.entry.ravel())).reshape(base.shape)

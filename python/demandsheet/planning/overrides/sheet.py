@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 
 from demandsheet.data.calendar import Calendar
-from demandsheet.data.demand import Ints, Texts
+from demandsheet.data.demand import Ints, Mask, Texts
 from demandsheet.data.errors import InputError
 from demandsheet.data.findings import SHOWN, Findings, some
 from demandsheet.data.grid import Grid, column_letter
 from demandsheet.data.settings import Settings
 from demandsheet.data.tables import OVERRIDES, read_table
-from demandsheet.planning.cycle.snapshot import pick, positions, row_keys
+from demandsheet.planning.cycle.snapshot import DECIMALS, pick, positions, row_keys
 
 BLANK: dict[str, object] = {
     "Item": "",
@@ -39,6 +39,21 @@ def cell_keys(entries: pd.DataFrame, calendar: Calendar) -> Texts:
     return row_keys(entries["Item"], entries["Branch"]) + "\x1f" + periods + days.astype(str).astype(object)
 
 
+def number_keys(cells: pd.DataFrame, calendar: Calendar, heading: str = "Quantity") -> Texts:
+    """The same for the same number in the same cell."""
+    numbers = cells[heading].to_numpy(float).round(DECIMALS) + 0.0
+    return cell_keys(cells, calendar) + "\x1f" + numbers.astype(str).astype(object)
+
+
+def has_amount(entries: pd.DataFrame) -> Mask:
+    return (entries["Quantity"].notna() | entries["Percent"].notna()).to_numpy()
+
+
+def is_request(entries: pd.DataFrame) -> Mask:
+    """The rows that only hold a branch's number, and plan nothing."""
+    return ~has_amount(entries) & entries["Branch quantity"].notna().to_numpy()
+
+
 class OverrideSheet:
     def __init__(self, grid: Grid | None, settings: Settings, findings: Findings) -> None:
         self._grid = Grid.from_rows([list(BLANK)]) if grid is None or not grid.filled.any() else grid
@@ -50,8 +65,19 @@ class OverrideSheet:
 
     def find(self, cells: pd.DataFrame, calendar: Calendar) -> Ints:
         """The entry that stands for each cell (the lowest on the sheet), or −1."""
-        keys = cell_keys(self.entries, calendar)
-        return pick(np.arange(len(keys))[::-1], positions(cell_keys(cells, calendar), keys[::-1]), -1)
+        candidates = np.flatnonzero(~is_request(self.entries))
+        candidates = candidates[np.argsort(has_amount(self.entries)[candidates], kind="stable")][::-1]
+        keys = cell_keys(self.entries.iloc[candidates], calendar)
+        return pick(candidates, positions(cell_keys(cells, calendar), keys), -1)
+
+    def confirms(self, cells: pd.DataFrame, calendar: Calendar) -> Mask:
+        """The cells whose Quantity a row gives too."""
+        return positions(number_keys(cells, calendar), number_keys(self.entries, calendar)) >= 0
+
+    def asking(self, cells: pd.DataFrame, calendar: Calendar) -> Ints:
+        """The entries whose Branch quantity is the Quantity of one of these cells."""
+        asked = number_keys(self.entries, calendar, "Branch quantity")
+        return np.flatnonzero(positions(asked, number_keys(cells, calendar)) >= 0)
 
     def naming(self, cells: pd.DataFrame, calendar: Calendar) -> Ints:
         """Every entry for one of these cells."""
@@ -74,6 +100,13 @@ class OverrideSheet:
         """Before the plan changes its period: a month's quantity must not be taken for a week's."""
         unnamed = (self.entries["Period"] == "") & self.entries["Date"].notna()
         self.change(np.flatnonzero(unnamed), {"Period": period})
+
+    def cells_beside(self, entries: Ints) -> Mask:
+        """The cells that are filled in, but for the headings and what these entries have under them."""
+        grid, body = self._grid, self._headed.body
+        rows = np.isin(grid.row_numbers, self._table.rows[entries])
+        ours = rows[:, None] & np.isin(grid.column_numbers, body.column_numbers[list(self._table.columns.values())])
+        return grid.filled & ~ours & (grid.row_numbers != self._headed.top)[:, None]
 
     def addresses(self, entries: Ints, heading: str) -> str:
         letter = column_letter(self._columns()[heading])

@@ -1,25 +1,32 @@
 """Finding what has been typed on the Plan sheet, by comparing it with the Record, item by item and date by date."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from demandsheet.data.amounts import readings
 from demandsheet.data.demand import Floats, Mask
 from demandsheet.data.errors import InputError
 from demandsheet.data.findings import Findings, some
 from demandsheet.data.grid import Grid, cell_text
 from demandsheet.data.headings import SUM
+from demandsheet.data.tables import LARGEST_CHANGE
 from demandsheet.data.wording import amount, label
 from demandsheet.planning.cycle.record import NOTES, RESTORE, Record
-from demandsheet.planning.cycle.snapshot import DECIMALS, differs, positions, row_keys
+from demandsheet.planning.cycle.snapshot import DECIMALS, differs, pick, positions, row_keys
 from demandsheet.planning.cycle.wide import Wide, period_headings, plain_numbers
+from demandsheet.planning.overrides.sheet import OverrideSheet
+from demandsheet.planning.overrides.slips import check_proportion, check_reshuffled
 
 PLAN_COLUMNS = ("Item", "Branch", "Model", "Correction", "Note")
 ROUNDED_ROWS = 5  # from this many, a grid that is rounded throughout was not rounded by hand
 SHOWN_DECIMALS = 2  # of Correction; and nobody types a quantity with more
 CLEARED = "They keep their numbers. Type 0 for no demand; to undo an override, delete its row on Overrides."
-CLEARED_IN_BRANCH = "They count as they were sent out. If no demand was meant, type 0."
+CLEARED_IN_BRANCH = (
+    "They change nothing. For no demand the branch types 0; to take a number back, it enters that number under"
+    " Branch quantity on Overrides."
+)
 
 
 @dataclass(frozen=True)
@@ -27,9 +34,10 @@ class Typed:
     cells: pd.DataFrame  # Item, Branch, Date, Quantity, Period, Reason (the row's note)
     notes: pd.DataFrame  # Item, Branch, Note: those that were written, changed or cleared
     found: pd.DataFrame  # the Plan table as it stands, with its period under Value
+    beside: Mask  # the sheet's cells that are filled in and no part of the table
 
 
-def read_typed(grid: Grid | None, record: Record | None, findings: Findings) -> Typed:
+def read_typed(grid: Grid | None, record: Record | None, overrides: OverrideSheet, findings: Findings) -> Typed:
     """Sorting, filtering and deleting rows change nothing. What could not be kept stops the work, by its cell."""
     if grid is None or not grid.filled[1:].any():
         grid = Grid.from_rows([PLAN_COLUMNS])
@@ -38,25 +46,32 @@ def read_typed(grid: Grid | None, record: Record | None, findings: Findings) -> 
         raise InputError(f"The hidden sheet Record is empty, so typed cells cannot be told. {RESTORE}", grid.place())
 
     found = wide.texts(*PLAN_COLUMNS).assign(Correction=plain_numbers(wide.column("Correction"))[:, 0])
-    found = found.join(wide.numbers("Type a plain number of units, or clear the cell. Words belong under Note."))
+    entered, written_as_percent = _entered(wide)
+    found = found.join(entered)
     if record is not None and record.branch:
         found["Branch"] = found["Branch"].replace("", record.branch)
     dates = list(wide.periods)
     if record is not None and len(found):
-        _warn_of_unread_cells(grid, wide, record, findings)
+        _warn_of_lost_columns(wide, record, findings)
     numbers = found[dates].to_numpy(float)
-    _check_quantities(wide, numbers)
     _check_repeats(wide, found)
 
     versions = [] if record is None else [record.shown, record.previous]
     written = [_beside(version, found) for version in versions if len(version)] or [found]
-    changed = np.isfinite(numbers)
-    for version in written:
-        changed &= differs(numbers, version[dates].to_numpy(float))
-    recorded = written[0][dates].to_numpy(float)
+    versions_numbers = [version[dates].to_numpy(float) for version in written]
+    unlike = [differs(numbers, before) for before in versions_numbers]
+    changed = np.isfinite(numbers) & np.all(unlike, axis=0)
+    # After an interrupted refresh, the grid that was typed over is the one that it is most like.
+    recorded = versions_numbers[int(np.argmin([cells.sum() for cells in unlike]))]
     _check_slipped_rows(wide, numbers, recorded, changed.any(axis=1))
     _check_computed_columns(wide, found, written)
     changed &= ~_rounded_by_a_program(numbers, recorded, changed, findings)
+    percents = written_as_percent & np.all(unlike[1:], axis=0)  # an interrupted refresh may have applied it already
+    percents |= wide.cells.shown_as_percent(changed & (np.abs(numbers) < LARGEST_CHANGE))
+    if percents.any():
+        numbers = _with_percents_applied(wide, numbers, recorded, percents, findings)
+        changed = np.where(percents, differs(numbers, recorded), changed)
+    _check_quantities(wide, changed & (numbers < 0))
     if (cleared := np.isnan(numbers) & np.isfinite(recorded)).any():
         findings.add(
             f"Cells of the plan were cleared ({cleared.sum():,}).",
@@ -70,8 +85,55 @@ def read_typed(grid: Grid | None, record: Record | None, findings: Findings) -> 
     rows, steps = np.nonzero(changed)
     cells = found.iloc[rows][list(NOTES)].rename(columns={"Note": "Reason"}).reset_index(drop=True)
     cells = cells.assign(Date=_days(wide)[steps], Quantity=numbers[rows, steps], Period=period)
+    if record is not None and len(cells):
+        doubtful = changed.copy()
+        doubtful[changed] = ~overrides.confirms(cells, record.snapshot.calendar)
+        check_reshuffled(wide.cells, numbers, recorded, doubtful)
+        check_proportion(wide.cells, numbers, recorded, _most(record, found), doubtful, record.snapshot.cycle)
     noted = np.all([found["Note"] != version["Note"].fillna("") for version in written], axis=0)
-    return Typed(cells, found.loc[noted, list(NOTES)], found.assign(Value=period))
+    return Typed(cells, found.loc[noted, list(NOTES)], found.assign(Value=period), _beside_table(grid, wide))
+
+
+def _entered(wide: Wide) -> tuple[pd.DataFrame, Mask]:
+    """The grid's numbers, and those among them that are text such as +10%."""
+    values, index = wide.cells.distinct()
+    worded = np.array([isinstance(value, str) and "%" in value for value in values])
+    point, comma = readings(values[worded])
+    sure = np.isfinite(np.fmax(point, comma)) & ~(np.abs(point - comma) > 0)
+    values[worded] = np.where(sure, np.fmax(point, comma), values[worded])
+    cells = replace(wide.cells, codes=index, values=values)
+    plain = Wide(cells, {}, {date: step for step, date in enumerate(wide.periods)})
+    remedy = "Type a number of units or a change such as +10%, or clear the cell. Words belong under Note."
+    return plain.numbers(remedy), worded[index]
+
+
+def _with_percents_applied(wide: Wide, numbers: Floats, recorded: Floats, percents: Mask, findings: Findings) -> Floats:
+    """A percent changes the number that it was typed over."""
+    faults = {
+        "No number stood here for the percent to change. Type the units.": np.isnan(recorded),
+        "This would plan less than 0. Type -100% or more.": numbers < -1,
+    }
+    for problem, where in faults.items():
+        if (where & percents).any():
+            raise InputError(problem, wide.cells.first(where & percents)[1])
+    applied = np.where(percents, (recorded * (1 + numbers)).round(DECIMALS), numbers)
+    findings.add(
+        f"Percents were typed over the plan ({percents.sum():,}).",
+        f"Each changed the number that stood there: {numbers[percents][0] * 100:+g}% made"
+        f" {amount(applied[percents][0])} of {amount(recorded[percents][0])}.",
+        sheet="Plan",
+        cell=wide.cells.addresses(percents),
+    )
+    return applied
+
+
+def _most(record: Record, found: pd.DataFrame) -> Floats:
+    """Each row's largest quantity in a period, sold or planned. An inserted row gets the largest of all."""
+    snapshot = record.snapshot
+    most = np.maximum(snapshot.plan, snapshot.corrected).max(axis=1)
+    if record.most_sold is not None:
+        most = np.fmax(most, record.most_sold)
+    return pick(most, positions(row_keys(found["Item"], found["Branch"]), snapshot.keys), most.max())
 
 
 def warn_of_typing_on_forecast(grid: Grid | None, record: Record, findings: Findings) -> None:
@@ -111,24 +173,18 @@ def _table_rows(wide: Wide, record: Record | None) -> Wide:
     return wide.take(inside)
 
 
-def _warn_of_unread_cells(grid: Grid, wide: Wide, record: Record, findings: Findings) -> None:
+def _warn_of_lost_columns(wide: Wide, record: Record, findings: Findings) -> None:
     lost = [date for date in period_headings(record.shown) if date not in wide.periods]
     if lost and record.previous.empty:
         action = "If a heading was changed, what was typed under it does not count. Type it again under the date."
         findings.add(f"Plan had no column headed {some(lost)}.", action, sheet="Plan", warning=True)
-    if not record.issue:  # in head office's workbook, cells beside the table stay where they are
-        return
+
+
+def _beside_table(grid: Grid, wide: Wide) -> Mask:
     ours = wide.body.column_numbers[[*wide.named.values(), *wide.periods.values()]]
     read = np.isin(grid.row_numbers, wide.body.row_numbers)[:, None] & np.isin(grid.column_numbers, ours)
     read[0] = True
-    if (beside := grid.filled & ~read).any():
-        findings.add(
-            f"Cells beside or below the plan were filled in, the first with {cell_text(grid.first(beside)[0])!r}.",
-            "They were not merged. Read them in the branch's file.",
-            sheet="Plan",
-            cell=grid.addresses(beside),
-            warning=True,
-        )
+    return grid.filled & ~read
 
 
 def _days(wide: Wide) -> pd.DatetimeIndex:
@@ -154,12 +210,12 @@ def _period_shown(record: Record | None, dates: list[str]) -> str:
     return record.snapshot.calendar.period
 
 
-def _check_quantities(wide: Wide, numbers: Floats) -> None:
-    if (impossible := numbers < 0).any():
+def _check_quantities(wide: Wide, impossible: Mask) -> None:
+    if impossible.any():
         value, place = wide.cells.first(impossible)
         raise InputError(
-            f"{cell_text(value)} cannot be a planned quantity. Type the units that you expect, 0 or more;"
-            " for a cut in percent, add a row to Overrides.",
+            f"{cell_text(value)} cannot be a planned quantity. Type the units that you expect, 0 or more,"
+            " or a cut such as -10%.",
             place,
         )
 
@@ -201,7 +257,7 @@ def _check_computed_columns(wide: Wide, found: pd.DataFrame, written: list[pd.Da
     }
     remedies = {
         "Model": "Clear the cell, and choose the item's model on the Items sheet.",
-        "Correction": "Clear the cell, and type over the quantities or add a percent to Overrides.",
+        "Correction": "Clear the cell, and type units or a percent over the quantities.",
     }
     for heading, unlike in changed.items():
         cells = wide.column(heading)

@@ -14,7 +14,7 @@ from demandsheet.data.settings import Settings
 from demandsheet.planning.cycle.record import Record, notes_for, read_record
 from demandsheet.planning.cycle.snapshot import Snapshot, differs, row_keys
 from demandsheet.planning.overrides.rules import Overridden, apply_overrides, describe
-from demandsheet.planning.overrides.sheet import OverrideSheet
+from demandsheet.planning.overrides.sheet import OverrideSheet, is_request
 from demandsheet.planning.overrides.typed import read_typed
 
 Sheets = Callable[[str], Grid | None]
@@ -42,13 +42,13 @@ class Work:
         again = rows[standing >= 0]
         self.overrides.change(standing[standing >= 0], {name: again[name] for name in ("Quantity", "Percent", *values)})
         self.overrides.append(rows[standing < 0])
-        self._lay_over_last(rows)
+        self.lay_over_last(rows)
 
     def withdraw(self, cells: pd.DataFrame) -> None:
         """Remove the cells' own overrides. Their Quantity is what the plan then shows."""
         assert self.last is not None, "cells come from a plan that was written"
         self.overrides.remove(self.overrides.naming(cells, self.last.calendar))
-        self._lay_over_last(cells)
+        self.lay_over_last(cells)
 
     def unneeded(self, cells: pd.DataFrame) -> Mask:
         """The cells whose Quantity is just what the last plan has there without an override of their own."""
@@ -61,7 +61,7 @@ class Work:
     def standing(self, snapshot: Snapshot) -> Overridden:
         return apply_overrides(snapshot.corrected, snapshot, self.overrides.entries)
 
-    def _lay_over_last(self, cells: pd.DataFrame) -> None:
+    def lay_over_last(self, cells: pd.DataFrame) -> None:
         """So that the Archive has them even when this refresh is already that of a new cycle."""
         if self.last is not None:
             located, plan = self.last.locate(cells), self.last.plan.copy()
@@ -72,8 +72,8 @@ class Work:
 def gather_work(sheets: Sheets, settings: Settings, findings: Findings) -> Work:
     """Read the Record, Overrides and Plan sheets, and make overrides of the numbers typed over the plan."""
     record = read_record(sheets("Record"))
-    typed = read_typed(sheets("Plan"), record, findings)
     overrides = OverrideSheet(sheets("Overrides"), settings, findings)
+    typed = read_typed(sheets("Plan"), record, overrides, findings)
     if record is None:
         return Work(None, overrides, typed.notes, typed.found, None)
     work = Work(record, overrides, record.notes, typed.found, record.snapshot)
@@ -94,6 +94,11 @@ def _enter_typed(work: Work, cells: pd.DataFrame, record: Record, findings: Find
     work.withdraw(cells[undone])
 
     cells = cells[~undone]
+    named = work.overrides.naming(cells, written.calendar)
+    if len(settled := named[is_request(work.overrides.entries)[named]]):
+        told = f"Typing on Plan settled conflicts. They were: {describe(work.overrides.entries.iloc[settled])}."
+        findings.add(told, "Their rows were emptied.", sheet="Overrides")
+        work.overrides.remove(settled)
     standing = work.overrides.find(cells, written.calendar)
     earlier = work.overrides.entries.reindex(standing)
     replaced = (standing >= 0) & differs(earlier["Quantity"], cells["Quantity"])
@@ -121,6 +126,6 @@ def holds_work(sheets: Sheets) -> bool:
         return True
     archive = sheets("Archive")
     archived = archive is not None and bool(archive.filled[1:].any())
-    if work.record is not None and work.record.issue:  # the notes that a branch file came with are head office's
+    if work.record is not None and work.record.issue:  # one of format 1 came with head office's notes
         return len(work.overrides.entries) > 0 or not set(work.notes["Note"]) <= set(work.record.notes["Note"])
     return len(work.overrides.entries) > 0 or len(work.notes) > 0 or archived

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from demandsheet.workbook.book import Cell
 from demandsheet.workbook.formulas import address, corners
-from demandsheet.workbook.xlsx.package import Package
+from demandsheet.workbook.xlsx.package import Element, Package
 
 # The boxes are VML, which Excel does not always write as well-formed XML.
 _BOX = re.compile(r"""<(?:\w+:)?ClientData\s+ObjectType=["']Note["'].*?</(?:\w+:)?ClientData>""", re.DOTALL)
@@ -21,6 +21,29 @@ class Move(NamedTuple):
 def commented_cells(package: Package, sheet_part: str) -> list[Cell]:
     texts = (package.tree(link.part) for link in package.relations(sheet_part, "comments"))
     return [corners(comment.get("ref"))[0] for root in texts for comment in root.iter("{*}comment")]
+
+
+def words_on(package: Package, sheet_part: str) -> list[tuple[Cell, str]]:
+    """What the sheet's comments and text boxes say, and where its pictures are."""
+
+    def found(kind: str, *tags: str) -> list[Element]:
+        return [each for link in package.relations(sheet_part, kind) for each in package.tree(link.part).iter(*tags)]
+
+    def text(element: Element, *tags: str) -> str:
+        return "".join(run.text or "" for run in element.iter(*tags))
+
+    # A thread also has a plain comment, which repeats it for older programs.
+    threads = [
+        (each.get("ref", "A1"), text(each, "{*}text")) for each in found("threadedComment", "{*}threadedComment")
+    ]
+    plain = [(each.get("ref"), text(each, "{*}t")) for each in found("comments", "{*}comment")]
+    threaded = {ref for ref, _ in threads}
+    words = [(corners(ref)[0], said) for ref, said in threads + [each for each in plain if each[0] not in threaded]]
+    for box in found("drawing", "{*}twoCellAnchor", "{*}oneCellAnchor", "{*}absoluteAnchor"):
+        cell = Cell(*(int(box.findtext(f"{{*}}from/{{*}}{side}") or 0) for side in ("row", "col")))
+        said = " ".join(text(line, "{*}t") for line in box.iter("{*}p"))
+        words.append((cell, said if box.find(".//{*}pic") is None else f"{said} (a picture)"))
+    return [(cell, " ".join(said.split())) for cell, said in words if said.strip()]
 
 
 def move_comments(package: Package, sheet_part: str, moves: Mapping[Cell, Move]) -> None:

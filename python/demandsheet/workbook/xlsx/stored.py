@@ -77,6 +77,18 @@ class StoredSheet:
             number = int(attributes_of(found[1]).get("r", number + 2)) - 1
             yield StoredRow(number, found[1], found[2] or "")
 
+    def has_formats(self, cells: list[tuple[int, int]], numbers: set[int]) -> list[bool]:
+        """Whether each of these cells, given by row and column, has one of these cell formats."""
+        wanted = {row for row, _ in cells}
+        found = {
+            (row.number, column)
+            for row in self.rows()
+            if row.number in wanted
+            for column, stored in row.cells().items()
+            if int(stored.attributes.get("s", 0)) in numbers
+        }
+        return [cell in found for cell in cells]
+
     @cached_property
     def extent(self) -> Extent:
         """The stated dimension alone will not do: not every program keeps it up to date."""

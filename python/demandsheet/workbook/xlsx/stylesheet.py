@@ -2,11 +2,12 @@
 
 import copy
 
-from demandsheet.workbook.style import Look
+from demandsheet.workbook.style import Look, is_percent
 from demandsheet.workbook.xlsx.package import Element, add_child
 
 _BUILT_IN = {"General": 0, "0.00": 2, "#,##0": 3, "#,##0.00": 4, "0%": 9, "@": 49}
 _FIRST_CUSTOM = 164
+_BUILT_IN_PERCENTS = {"9", "10"}
 
 
 class Stylesheet:
@@ -32,6 +33,13 @@ class Stylesheet:
             add_child(cell_format, "alignment", **{name: str(value) for name, value in placing.items() if value})
             self._numbers[look] = self._settle(cell_format)
         return self._numbers[look]
+
+    def percent_numbers(self) -> set[int]:
+        """The numbers of the cell formats that show a percent."""
+        custom = self.root.iterfind("{*}numFmts/{*}numFmt")
+        ids = _BUILT_IN_PERCENTS | {each.get("numFmtId") for each in custom if is_percent(each.get("formatCode", ""))}
+        formats = enumerate(self.root.iterfind("{*}cellXfs/{*}xf"))
+        return {number for number, cell_format in formats if cell_format.get("numFmtId") in ids}
 
     def _number_format(self, look: Look) -> int:
         if look.number_format in _BUILT_IN:

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from xlsxwriter.utility import xl_col_to_name
 
 from demandsheet.data.demand import Mask
-from demandsheet.workbook import style
+from demandsheet.workbook import style, validation
 from demandsheet.workbook.book import Cell, Entry, Extent
 from demandsheet.workbook.formulas import address, corners
 from demandsheet.workbook.style import Look
@@ -26,6 +26,10 @@ BATCH_CELLS = 400_000
 ADDRESSED_CELLS = 100_000
 _DATED = (datetime.date, np.datetime64)
 _PLACEHOLDER = "cells-go-here"
+_BEFORE_VALIDATIONS = (
+    "sheetData sheetCalcPr sheetProtection protectedRanges scenarios autoFilter sortState dataConsolidate"
+    " customSheetViews mergeCells phoneticPr conditionalFormatting"
+)
 
 
 @dataclass
@@ -69,6 +73,8 @@ class SheetWriter:
         self._place_entries(self._keep_others())
         self._free_cleared_cells()
         self._move_links()
+        if edits.marked is not None:  # only the plan has marks
+            _validate_grid(stored.shell)
 
     def size_columns(self, unchanged: set[int]) -> None:
         """Set the width and format of the frame's columns, but for the user's and those that are `unchanged`."""
@@ -210,6 +216,19 @@ class SheetWriter:
         before, _, after = serialise(shell).partition(f">{_PLACEHOLDER}<".encode())
         # Our cells have no prefix, so their namespace has to be the default one.
         return [before + (f' xmlns="{MAIN}">' if data.prefix else ">").encode(), b"<" + after]
+
+
+def _validate_grid(shell: Element) -> None:
+    """For a Plan sheet that lacks the template's rule. A cell can have only one, so the user's own come first."""
+    if shell.find(".//{*}dataValidation") is not None:
+        return
+    shell[:] = [child for child in shell if child not in shell.findall("{*}dataValidations")]
+    rules = add_child(shell, "dataValidations", count="1")
+    list(shell.iterchildren(*(f"{{*}}{name}" for name in _BEFORE_VALIDATIONS.split())))[-1].addnext(rules)
+    about = {"type": "custom", "errorStyle": "warning", "allowBlank": "1", "showErrorMessage": "1"}
+    words = {"errorTitle": validation.TITLE, "error": validation.MESSAGE}
+    rule = add_child(rules, "dataValidation", **about, **words, sqref=validation.GRID)
+    add_child(rule, "formula1").text = validation.RULE
 
 
 def _unlike_their_column(values: pd.Series, look: Look) -> Mask:
