@@ -5,6 +5,7 @@ A refresh leaves a fingerprint of each sheet behind. One that is missing counts 
 
 import numbers
 import zlib
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -43,7 +44,9 @@ def overwrites_work(draft: Draft) -> bool:
     for sheet in filter(is_table, draft.written):
         before, after = draft.before(sheet), draft.after(sheet)
         if _is_input(sheet) or sheet == "Archive":
-            if before.formulas != after.formulas or _of_input(_typed(before)) != _of_input(_typed(after)):
+            if before.used.sum() != after.used.sum() or before.formulas != after.formulas:
+                return True
+            if _of_input(_typed(before)) != _of_input(_typed(after)):
                 return True
         elif (
             before.used[1:].any() and left.get(sheet) != (found := _of_results(before)) and found != _of_results(after)
@@ -59,7 +62,11 @@ def is_table(sheet: str) -> bool:
 def cell_hashes(grid: Grid) -> NDArray[np.uint64]:
     """0 for a blank. Saving with another program, which may round a fraction's last digits, changes none."""
     values, index = grid.distinct()
-    figures = np.array([value if type(value) is float else _as_number(value) for value in values])
+    kinds = np.fromiter(map(type, values), object, len(values))
+    figures, plain, texts = np.empty(len(values)), np.isin(kinds, [float, int]), np.isin(kinds, [str])
+    # By kind, since a sheet may hold a million distinct numbers or codes.
+    figures[plain], figures[texts] = values[plain], _of_texts(map(str.strip, values[texts]))
+    figures[~plain & ~texts] = [_as_number(value) for value in values[~plain & ~texts]]
     with np.errstate(over="ignore"):
         figures = np.where(figures == np.floor(figures), figures, figures.astype(np.float32)) + 0  # makes 0 of -0
     return np.where(np.isfinite(figures), pd.util.hash_array(figures) | np.uint64(1), np.uint64(0))[index]
@@ -73,8 +80,12 @@ def row_hashes(cells: NDArray[np.uint64], columns: NDArray[np.int64]) -> NDArray
 def _as_number(value: object) -> float:
     if isinstance(value, numbers.Real) and not isinstance(value, bool):
         return float(value)
-    text = cell_text(value)[:_TEXT_COMPARED]
-    return -(2.0**52) - zlib.crc32(text.encode(errors="replace")) if text else np.nan
+    return np.nan if value is None else _of_texts([cell_text(value)])[0]
+
+
+def _of_texts(texts: Iterable[str]) -> list[int]:
+    """Numbers far from any that a sheet holds."""
+    return [-(2**52) - zlib.crc32(text[:_TEXT_COMPARED].encode("utf-8", "replace")) for text in texts]
 
 
 def _is_input(sheet: str) -> bool:
