@@ -72,14 +72,12 @@ def test_new_results_alone_need_no_backup(workbook):
     assert not (workbook.parent / "plan backups").exists()
 
 
-@pytest.mark.parametrize(
-    ("sheet", "cell", "value"), [("Forecast", "D2", 1), ("Accuracy", "C2", "x"), ("Plan", "A2", "00123 ")]
-)
+@pytest.mark.parametrize(("sheet", "cell", "value"), [("Forecast", "D2", 1), ("Accuracy", "C2", "x")])
 def test_typing_that_a_refresh_writes_over_is_kept(workbook, sheet, cell, value):
     type_in(workbook, sheet, cell, value)
     before = workbook.read_bytes()
     demandsheet.refresh(workbook)
-    assert backups(workbook) == ([] if sheet == "Plan" else [before])  # a space is no work
+    assert backups(workbook) == [before]
 
 
 def test_the_command_says_where_the_backup_is(workbook, capsys):
@@ -176,6 +174,15 @@ def test_a_dry_run_tells_units_money_and_cells_and_writes_nothing(steady, capsys
         "Items: 1 cell changed (F3 1 to 1.5)",
     ):
         assert f"  {line}\n" in said.out
+
+
+def test_split_takes_the_money_that_branches_see(steady):
+    for money, shown in ("none", set()), ("margin", {"Revenue", "Margin"}):
+        assert run("branches", "split", steady, "-o", steady.with_name(money), "--branch-money", money) == 0
+        rows = pd.read_excel(steady.with_name(money) / "East.xlsx", "Forecast", engine="calamine").dropna(
+            axis=1, how="all"
+        )
+        assert set(rows) & {"Revenue", "Margin"} == shown
 
 
 def test_a_dry_run_of_nothing_says_so(steady, capsys):

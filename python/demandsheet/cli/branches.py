@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from demandsheet.cli.flags import DryRun, Force, with_settings
+from demandsheet.cli.flags import DryRun, with_settings
 from demandsheet.cli.messages import say, say_findings
 from demandsheet.data.findings import Findings
 from demandsheet.data.wording import counted
@@ -18,7 +18,7 @@ def split(
     given: dict[str, Any],
     workbook: Workbook,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER", help="The folder for the files.")],
-    force: Force = False,
+    force: Annotated[bool, typer.Option("--force", help="Replace files that hold someone's work.")] = False,
 ) -> None:
     """Write one macro-free workbook per branch, named after it."""
     from demandsheet.api.branches import split

@@ -98,7 +98,7 @@ def _cells(draft: Draft, sheet: str) -> str:
     told = {"changed": "", "removed": ""}
     if SHEETS[sheet].owner is Owner.USER or sheet == "Plan":
         examples = (
-            f"{old.address(row, at)} {_text(old.cell(row, at))} to {_text(new.cell(rows[row], columns[at]))}"
+            f"{old.address(row, at)} {_turn(old.cell(row, at), new.cell(rows[row], columns[at]))}"
             for row, at in np.argwhere(changed)[:SHOWN]
         )
         told = {"changed": f" ({some(examples, int(changed.sum()))})", "removed": f" ({old.addresses(removed)})"}
@@ -130,5 +130,5 @@ def _paired(old: np.ndarray, new: np.ndarray, keys: np.ndarray) -> Ints:
     return rows
 
 
-def _text(value: object) -> str:
-    return amount(value) if isinstance(value, float) else cell_text(value)[:40]
+def _turn(*values: object) -> str:
+    return " to ".join(cell_text(round(each, 4) if isinstance(each, float) else each)[:40] for each in values)

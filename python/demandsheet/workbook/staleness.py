@@ -13,16 +13,19 @@ _LATE_PERIODS, _LATE_DAYS = 2, 31  # an export may lag by that much, whichever i
 
 def old_sales(plan: Plan) -> str:
     """A sentence, or "" where the sales are recent."""
+    return f"{OLD_SALES} they {ending}." if (ending := _ending(plan)) else ""
+
+
+def warn_of_old_sales(plan: Plan, findings: Findings) -> None:
+    if ending := _ending(plan):
+        action = "The plan starts in the past. Add the newer sales, and refresh."
+        findings.add(f"The sales {ending}.", action, sheet="Sales", warning=True)
+
+
+def _ending(plan: Plan) -> str:
     sold = plan.outlook.sold
     days = int((np.datetime64(plan.settings.today, "D") - sold.last_day) / np.timedelta64(1, "D"))
     if days <= max(_LATE_PERIODS * 372 / PER_YEAR[sold.calendar.period], _LATE_DAYS):
         return ""
-    age = counted(days // 7, "week") if days < 92 else counted(int(days / 30.4), "month")
-    return f"{OLD_SALES} they end on {sold.last_day}, {age} before the day of planning."
-
-
-def warn_of_old_sales(plan: Plan, findings: Findings) -> None:
-    if told := old_sales(plan):
-        findings.add(
-            told, "The plan starts in the past. Add the newer sales, and refresh.", sheet="Sales", warning=True
-        )
+    unit, length = ("week", 7) if days < 92 else ("month", 30.4) if days < 731 else ("year", 365.25)
+    return f"end on {sold.last_day}, {counted(int(days / length), unit)} before the day of planning"

@@ -1,0 +1,44 @@
+"""A draft foresees what the file will hold, which is what fingerprints and dry runs rest on."""
+
+import datetime
+
+import numpy as np
+import pandas as pd
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from demandsheet.data.grid import Grid
+from demandsheet.workbook.book import Cell, Entry
+from demandsheet.workbook.draft import Draft
+from demandsheet.workbook.file import FileBook
+from demandsheet.workbook.fingerprints import cell_hashes, edited_inputs, leave_fingerprints
+from demandsheet.workbook.sheet_cells import SheetCells
+from demandsheet.workbook.sheets import VIEW
+
+VALUES = [None, 0, 1, True, "1", 1 / 3, -2.5, 4006381333931, 4006381333932, "=A1", "Größe", datetime.date(2025, 3, 1)]
+values = st.sampled_from(VALUES)
+single = st.builds(Entry, st.sampled_from(VALUES[:-1]))  # a single cell keeps its format, which a date would need
+cells = st.builds(Cell, st.integers(1, 8), st.integers(0, 5))
+
+
+@settings(derandomize=True, max_examples=20, deadline=None)
+@given(st.lists(st.tuples(values, values, values), max_size=6), st.dictionaries(cells, single))
+def test_a_saved_sheet_is_as_foreseen_and_counts_as_unedited(tmp_path_factory, rows, entries):
+    path, book = tmp_path_factory.mktemp("draft") / "plan.xlsx", FileBook.from_template()
+    draft = Draft(book)
+    draft.fill("Sales", pd.DataFrame(rows, columns=list("abc"), dtype=object), draft.extent("Sales"))
+    draft.put("Sales", entries)
+    leave_fingerprints(draft)
+    assert VIEW in draft.written
+    foreseen = draft.after("Sales").grid
+    draft.commit()
+    book.save(path)
+    saved = SheetCells.of(FileBook(path), "Sales").grid
+    assert np.argwhere(saved.filled).tolist() == np.argwhere(foreseen.filled).tolist()
+    assert saved.texts()[saved.filled].tolist() == foreseen.texts()[foreseen.filled].tolist()
+    assert edited_inputs(FileBook(path)) == []
+
+
+def test_values_differ_unless_only_in_a_fractions_last_digits():
+    assert len(set(cell_hashes(Grid.from_rows([VALUES]))[0])) == len(VALUES)
+    assert len(set(cell_hashes(Grid.from_rows([[1 / 3, 0.333333333333333]]))[0])) == 1
