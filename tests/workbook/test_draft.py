@@ -16,13 +16,13 @@ from demandsheet.workbook.sheet_cells import SheetCells
 from demandsheet.workbook.sheets import VIEW
 
 VALUES = [None, 0, 1, True, "1", 1 / 3, -2.5, 4006381333931, 4006381333932, "=A1", "Größe", datetime.date(2025, 3, 1)]
-values = st.sampled_from(VALUES)
-single = st.builds(Entry, st.sampled_from(VALUES[:-1]))  # a single cell keeps its format, which a date would need
-cells = st.builds(Cell, st.integers(1, 8), st.integers(0, 5))
+values = st.sampled_from(VALUES[:-1])
+dates = st.sampled_from([None, VALUES[-1]])  # in a column of their own: a single cell keeps its column's format
+cells = st.builds(Cell, st.integers(1, 8), st.integers(1, 5))
 
 
 @settings(derandomize=True, max_examples=20, deadline=None)
-@given(st.lists(st.tuples(values, values, values), max_size=6), st.dictionaries(cells, single))
+@given(st.lists(st.tuples(dates, values, values), max_size=6), st.dictionaries(cells, st.builds(Entry, values)))
 def test_a_saved_sheet_is_as_foreseen_and_counts_as_unedited(tmp_path_factory, rows, entries):
     path, book = tmp_path_factory.mktemp("draft") / "plan.xlsx", FileBook.from_template()
     draft = Draft(book)

@@ -62,8 +62,9 @@ def is_table(sheet: str) -> bool:
 def cell_hashes(grid: Grid) -> NDArray[np.uint64]:
     """0 for a blank. Saving with another program, which may round a fraction's last digits, changes none."""
     values, index = grid.distinct()
-    kinds = np.fromiter(map(type, values), object, len(values))
-    figures, plain, texts = np.empty(len(values)), np.isin(kinds, [float, int]), np.isin(kinds, [str])
+    kinds = pd.Series(map(type, values), dtype=object)
+    figures = np.empty(len(values))
+    plain, texts = kinds.isin([float, int]).to_numpy(), kinds.isin([str]).to_numpy()
     # By kind, since a sheet may hold a million distinct numbers or codes.
     figures[plain], figures[texts] = values[plain], _of_texts(map(str.strip, values[texts]))
     figures[~plain & ~texts] = [_as_number(value) for value in values[~plain & ~texts]]
