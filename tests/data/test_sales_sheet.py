@@ -65,10 +65,10 @@ def test_one_month_extends_the_history(old, new):
 
 def test_covered_periods_are_replaced_and_the_users_columns_kept():
     findings = Findings()
-    frame = extended(WIDE, [LONG, ["A", APRIL, 40], ["A", MAY, 50]], findings)
-    assert Read(frame).sold == {"A": [1, 2, 3, 40, 50], "B": [5, 6, 7, 0, 0]}
+    frame = extended(WIDE, [LONG, ["A", APRIL, 40], ["A", MAY, 50], ["B", MAY, 9]], findings)
+    assert Read(frame).sold == {"A": [1, 2, 3, 40, 50], "B": [5, 6, 7, 8, 9]}
     assert frame["Buyer"].tolist() == ["Kim", "Lee"]
-    assert "lacks B" in said(findings)
+    assert "added 59 units, replaced 4 by 40, and removed 0" in said(findings)
 
 
 def test_taking_an_export_twice_changes_nothing():
@@ -107,7 +107,7 @@ def test_another_branch_is_left_alone():
 
 def test_a_missing_month_is_pointed_out():
     findings = Findings()
-    extended(OLD, [LONG, ["A", datetime.date(2024, 6, 1), 9]], findings)
+    extended(OLD, [LONG, *([item, datetime.date(2024, 6, 1), 9] for item in "AB")], findings)
     assert "Nothing covers 2024-05-01 to 2024-05-31" in said(findings)
 
 
@@ -115,9 +115,6 @@ def test_a_missing_month_is_pointed_out():
     ("old", "new", "message"),
     [
         (OLD, lines("2024-04-01", "2024-04-10"), "part of the month from 2024-04-01"),
-        (OLD, lines("2024-04-20", "2024-05-31"), "part of the month from 2024-04-01"),
-        (lines("2023-01-01", "2024-06-30"), lines("2024-06-01", "2024-06-10"), "part of the month"),
-        (lines("2023-01-01", "2024-06-30"), lines("2024-06-20", "2024-07-31"), "part of the month"),
         (lines("2023-01-01", "2024-06-30"), OLD, "by month"),
         (OLD, [LONG, ["A", "2024-Q2", 5]], "do not line up"),
         (OLD, [[*LONG, "Branch"], ["A", MAY, 5, "North"]], "has branches"),

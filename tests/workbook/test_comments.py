@@ -12,7 +12,7 @@ from demandsheet.workbook.xlsx.comments import Move, move_comments
 from demandsheet.workbook.xlsx.package import Package
 from tests.workbook.exports import LEVELS, sales
 from tests.workbook.programs import edited, parts, write_parts
-from tests.workbook.test_kept import refreshed, refused
+from tests.workbook.test_kept import refreshed
 
 NEXT_MONTH_WITH_NEW_ITEM = sales(months=31, levels={"0 new": 7, **LEVELS})
 
@@ -32,10 +32,31 @@ def test_comments_follow_their_item_and_period(workbook):
         assert found == moved | {"P3": "P3", "A20": "A20"}
 
 
-@pytest.mark.parametrize(("sheet", "cells", "named"), [("Forecast", ["D2"], "D2"), ("Plan", ["G6", "F7"], "F7")])
-def test_a_comment_without_a_place_stops_the_refresh(workbook, sheet, cells, named):
+def comments_on(sheet):
+    return {cell.comment.text: cell for row in sheet for cell in row if cell.comment}
+
+
+@pytest.mark.parametrize(
+    ("sheet", "cells", "text"), [("Forecast", ["D2"], r"D2 \(on .*2024-07-01"), ("Plan", ["G6", "F7"], "F7")]
+)
+def test_a_comment_without_a_place_is_kept_beside_the_headings(workbook, sheet, cells, text):
     comment_on(workbook, sheet, *cells)
-    refused(workbook, f"sheet {sheet}, cell {named}.*comment", sales=NEXT_MONTH_WITH_NEW_ITEM)
+    for _ in range(2):
+        found = comments_on(refreshed(workbook, sales=NEXT_MONTH_WITH_NEW_ITEM)[sheet])
+        assert len(found) == len(cells)
+        assert [(cell.row, cell.value) for said, cell in found.items() if re.match(text, said)] == [(1, None)]
+
+
+def test_a_comment_on_sales_stays_with_its_line(workbook):
+    comment_on(workbook, "Sales", "C1", "C30", "A40", "C151")
+    before = {
+        said: [each.value for each in cell.parent[cell.row]][:2]
+        for said, cell in comments_on(refreshed(workbook)["Sales"]).items()
+    }
+    corrected = sales(start="2024-04-01", months=4).assign(Quantity=lambda rows: rows["Quantity"] + 1)
+    after = comments_on(refreshed(workbook, sales=corrected)["Sales"])
+    assert {said: [each.value for each in cell.parent[cell.row]][:2] for said, cell in after.items()} == before
+    assert after["A40"].row != 40
 
 
 def test_a_comment_follows_its_order(workbook):

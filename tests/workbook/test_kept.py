@@ -59,9 +59,11 @@ def test_words_that_an_export_pushes_off_sales_are_quoted(workbook):
         sheet = book["Sales"]
         sheet["A1"], sheet["D1"], sheet["D2"], sheet["D31"] = "SKU", "Remark", "stays", "late delivery"
         sheet["A160"] = "Checked by Ana"
-    assert refreshed(workbook, sales=sales("2024-06-01", 2))["Sales"]["D2"].value == "stays"
+    sheet = refreshed(workbook, sales=sales("2024-06-01", 2))["Sales"]
+    remarks = [(row[0], str(row[1].date()), row[3]) for row in list(sheet.values)[1:] if row[3]]
+    assert remarks == [("00123", "2022-01-01", "stays"), ("00123", "2024-06-01", "late delivery")]
     (said,) = [row["Finding"] for row in records(workbook, "Checks") if "rewrote" in row["Finding"]]
-    assert said.endswith("without 'late delivery' in D31, 'Checked by Ana' in A160.")
+    assert said.endswith("without 'Checked by Ana' in A160.")
 
 
 def test_a_column_stays_in_place_whatever_the_horizon(workbook):

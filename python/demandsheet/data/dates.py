@@ -36,6 +36,7 @@ class Dates:
     unreadable: Mask
     period: str | None  # week, month or quarter, where every cell names one
     assumed: str  # how a spelling that has several readings was read
+    week_ending: bool = False  # the cells hold the weeks' last days
 
 
 class AmbiguousDates(InputError):

@@ -1,69 +1,105 @@
-"""Adding a newer export to the Sales sheet: it replaces the periods that it covers, and no others."""
+"""Adding a newer export to the Sales sheet: it replaces what it plainly covers, and nothing else."""
 
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.calendar import DAYS, PER_YEAR, Calendar
+from demandsheet.data.compacting import one_row_per_key, with_older_lines_summed
 from demandsheet.data.dates import AmbiguousDates, own_period
-from demandsheet.data.demand import code_key
+from demandsheet.data.entries import UNNUMBERED, Entries, Overlap, order_columns, references, side_by_side
 from demandsheet.data.errors import InputError
+from demandsheet.data.export_faults import refuse_faulty
 from demandsheet.data.findings import Findings, some
-from demandsheet.data.grid import Grid
-from demandsheet.data.headings import plain
-from demandsheet.data.panel import figure, portions
+from demandsheet.data.grid import SHEET_ROWS, Grid
+from demandsheet.data.headings import LATE, LINE_COUNT, SUMMED_TO, plain
+from demandsheet.data.overlap import overlap_of_lines, overlap_of_totals
+from demandsheet.data.panel import figure
+from demandsheet.data.period_ends import TO_LAST_DAY
 from demandsheet.data.records import Records, read_records
 from demandsheet.data.sales_sheet import (
     DAY,
     MANY_ROWS,
     UNITS,
+    first_ledger,
     key_headings,
     laid_out,
     ledger_of,
-    sales_sheet,
     summed_by_day,
-    summed_ledger,
 )
 from demandsheet.data.settings import Settings
 from demandsheet.data.timeline import LINES, Coverage, coverage_of, planning_calendar, refuse_strays
+from demandsheet.data.whole_periods import in_periods, on_first_days
+
+ROOM = SHEET_ROWS - 1
 
 
-def extend_sales(old_grid: Grid, new_grid: Grid, settings: Settings, findings: Findings) -> pd.DataFrame:
+def sales_sheet(grid: Grid, settings: Settings, findings: Findings) -> pd.DataFrame:
+    records = read_records(grid, settings, findings)
+    coverage = coverage_of(records)
+    ledger, wide = first_ledger(records, coverage, settings, findings)
+    return _fitted(ledger, wide, coverage, records, settings, findings)
+
+
+def extend_sales(
+    old_grid: Grid, new_grid: Grid, settings: Settings, findings: Findings, replacing: bool = False
+) -> pd.DataFrame:
+    """`replacing` takes the export even where it removes much, or looks cut off."""
     if old_grid.trimmed().height < 2:
         return sales_sheet(new_grid, settings, findings)
     old, old_settings = _read_sheet(old_grid, settings)
     known = coverage_of(old)
-    new = _read_export(new_grid, known, settings, findings)
+    by_day = known.grain in (LINES, "day")
+    new = _read_export(new_grid, known, settings if by_day else replace(settings, period=known.grain), findings)
     if bool(old.roles.branch) != bool(new.roles.branch):
         having, lacking = ("The Sales sheet", "this export") if old.roles.branch else ("This export", "the Sales sheet")
         raise InputError(f"{having} has branches, and {lacking} has none. Export the sales as before.", new.source)
     fresh = coverage_of(new)
+    if _holds_last_days(old, known, new, fresh, findings):
+        old, known = replace(old, days=old.days - TO_LAST_DAY), replace(known, days=known.days - TO_LAST_DAY)
     refuse_strays(new, known + fresh)
-    kept, added = _in_headings(ledger_of(old, old_settings), old_settings, settings, new), ledger_of(new, settings)
-    if known.grain in (LINES, "day"):
-        span = _span_of_days(known, fresh, settings, new)
-        if "Lines" in kept or (known.grain == LINES and len(added) > MANY_ROWS):
-            added = summed_by_day(added, new, settings, findings)
+    kept = _in_headings(ledger_of(old, old_settings), old_settings, settings, new)
+    added, grain = _spelled_as(kept, ledger_of(new, settings)), _stands_for(fresh, known)
+    if by_day:
+        if grain not in (LINES, "day"):
+            problem = f"The Sales sheet is by day, and this export is by {grain}. Export it as before."
+            raise InputError(problem, new.source)
+        periods, told_by = planning_calendar(known, settings), order_columns(kept, added)
+        entries = side_by_side(kept, added, told_by, settings)
+        overlap = overlap_of_lines(entries, daily_totals=known.grain == "day" and not fresh.order_lines)
     else:
-        exported = fresh.own_calendar(_stands_for(fresh, known))
-        span = _span_of_periods(known, fresh, exported, new)
-        added = _in_periods(added, exported, span, settings, findings)
-        own = known.own_calendar(known.grain)
-        dated = kept[DAY].notna()
-        kept.loc[dated, DAY] = own.first_day(own.position(kept.loc[dated, DAY])).astype("M8[s]")
-    first, last = span.start, span.following(1).start - 1
-    covered = kept[DAY].between(first, last)
-    if (branch := settings.branch or "Branch") in kept:  # an export of one branch says nothing of the others
-        codes = pd.Series(kept[branch].unique())
-        covered &= kept[branch].isin(codes[codes.map(code_key).isin(set(map(code_key, new.codes.branches)))])
-    _note_change(kept[covered], added, known, span, settings, findings)
-    spelled = {plain(heading): heading for heading in kept}
-    added = added.rename(
-        columns=lambda name: name if name in kept or name[0] == "\0" else spelled.get(plain(name), name)
-    )
-    ledger = pd.concat([kept[~covered], added.loc[:, ~added.columns.duplicated()]], ignore_index=True)
-    return laid_out(ledger, not old.date_columns and known.grain != LINES, settings)
+        periods = known.own_calendar(known.grain)
+        kept = on_first_days(kept, periods)
+        added = in_periods(kept, added, periods, fresh.own_calendar(grain), settings, findings, new.source)
+        told_by = _telling_apart(kept, added, settings)
+        entries = side_by_side(kept, added, told_by, settings)
+        overlap = overlap_of_totals(entries)
+    if not replacing:
+        refuse_faulty(entries, overlap, periods, not by_day, np.datetime64(settings.today, "D"), new.source)
+    _note_change(entries, overlap, findings)
+    _note_gap(known, entries, findings)
+    taken = _taken(kept, added, overlap, told_by)
+    if by_day and (LINE_COUNT in kept or (known.grain == LINES and len(taken) > MANY_ROWS)):
+        taken = summed_by_day(taken, new, settings, findings)
+    ledger = pd.concat([kept[overlap.stays[entries.old]], taken], ignore_index=True)
+    if LATE in ledger and ledger[LATE].isna().all():
+        ledger = ledger.drop(columns=LATE)
+    wide = not old.date_columns and known.grain != LINES
+    return _fitted(ledger, wide, known + fresh if by_day else known, new, settings, findings)
+
+
+def _fitted(
+    ledger: pd.DataFrame, wide: bool, coverage: Coverage, records: Records, settings: Settings, findings: Findings
+) -> pd.DataFrame:
+    """Laid out, and made compact if the sheet would not hold it."""
+    if len(frame := laid_out(ledger, wide, settings)) <= ROOM:
+        return frame
+    if coverage.grain != LINES:
+        return laid_out(one_row_per_key(ledger, settings, findings), True, settings)
+    if LINE_COUNT not in ledger or ledger[LINE_COUNT].isna().any():
+        ledger = summed_by_day(ledger, records, settings, findings)
+    planned = planning_calendar(coverage, settings)
+    return laid_out(with_older_lines_summed(ledger, ROOM, planned, settings, findings), False, settings)
 
 
 def _read_export(grid: Grid, known: Coverage, settings: Settings, findings: Findings) -> Records:
@@ -102,17 +138,16 @@ def _in_headings(ledger: pd.DataFrame, read_with: Settings, settings: Settings, 
     return ledger.rename(columns={usual: name for usual, name in names.items() if name})
 
 
-def _part_for_whole(start: np.datetime64, period: str, fresh: Coverage, new: Records) -> InputError:
-    return InputError(
-        f"This export runs from {fresh.days[0]} to {fresh.days[-1]}, so it holds only part of the {period} from "
-        f"{start}, of which the workbook has more. Export whole {period}s.",
-        new.source,
-    )
-
-
 def _stands_for(fresh: Coverage, known: Coverage) -> str:
     """One or two dates do not show their period."""
     grain = known.grain
+    if fresh.order_lines and not fresh.period and (grain == LINES or (len(fresh.days) < 3 and not known.order_lines)):
+        return LINES
+    if not (fresh.period or fresh.order_lines) and grain in ("week", "month"):  # corrections need not be in a row
+        sheet = known.own_calendar(grain)
+        on_its_days = (sheet.first_day(sheet.position(fresh.days)) == fresh.days).all()
+        if on_its_days and (grain == "week" or 2 * fresh.counts.min() <= fresh.counts.max()) and len(fresh.days) > 1:
+            return grain
     if fresh.period or len(fresh.days) > 2 or (len(fresh.days) == 2 and grain not in ("day", LINES)):
         return fresh.grain
     if grain in ("day", LINES):
@@ -121,111 +156,89 @@ def _stands_for(fresh: Coverage, known: Coverage) -> str:
     return grain if dated_alike or fresh.grain == "month" else fresh.grain
 
 
-def _span_of_days(known: Coverage, fresh: Coverage, settings: Settings, new: Records) -> Calendar:
-    """The days that an export replaces, on a sheet of order lines or days."""
-    if (grain := _stands_for(fresh, known)) not in (LINES, "day"):
-        raise InputError(f"The Sales sheet is by day, and this export is by {grain}. Export it as before.", new.source)
-    both, first, last = known + fresh, fresh.days[0], fresh.days[-1]
-    periods = planning_calendar(known, settings).covering(first, last)
-    if periods.period in DAYS:  # monthly exports cut through weeks, whose other days simply stay
-        return Calendar("day", first, 1).covering(first, last)
-    period, begin, end = periods.period, periods.start, periods.following(1).start - 1
-    before, after = (known.days >= begin) & (known.days < first), (known.days > last) & (known.days <= end)
-    if after.any() and not both.explains(last + 1, end, period):
-        raise _part_for_whole(periods.first_day([periods.length - 1])[0], period, fresh, new)
-    # An export that carries on an unfinished period is joined to it, day by day.
-    whole = known.explains(known.days[-1] + 1, periods.first_day([1])[0] - 1, period) and known.days[-1] >= first
-    if before.any() and whole and not both.explains(begin, first - 1, period):
-        raise _part_for_whole(begin, period, fresh, new)
-    return Calendar("day", first, 1).covering(begin if whole else first, end)
+def _holds_last_days(old: Records, known: Coverage, new: Records, fresh: Coverage, findings: Findings) -> bool:
+    """Whether the sheet has under Date the very days that the export says its weeks end on."""
+    if not new.week_ending or old.week_ending or known.grain != "week" or old.period:
+        return False
+    if (fresh.days[0] + TO_LAST_DAY - known.own_calendar("week").start).astype(np.int64) % 7:
+        return False
+    finding = "The dates on Sales fall on the weekday on which the export's weeks end."
+    findings.add(finding, "They were moved to their weeks' first days.", sheet="Sales", warning=True)
+    return True
 
 
-def _span_of_periods(known: Coverage, fresh: Coverage, own: Calendar, new: Records) -> Calendar:
-    """The whole periods that an export holds, on a sheet of totals by week, month or quarter."""
-    sheet, period, grain = known.own_calendar(known.grain), known.grain, own.period
-    if PER_YEAR[own.period] < PER_YEAR[period] or (
-        grain == period and own.start not in sheet.covering(own.start, own.start).dates
-    ):
-        raise InputError(
-            f"The Sales sheet is by {period} from {sheet.start}, and this export by {grain} from {own.start}. "
-            "They do not line up. Export the sales as before.",
-            new.source,
-        )
-    first, last = own.start, own.following(1).start - 1
-    span = sheet.covering(first, last)
-    begin, end, final = span.start, span.following(1).start - 1, span.first_day([span.length - 1])[0]
-
-    def lacks(start: np.datetime64, stop: np.datetime64) -> bool:
-        return not fresh.explains(start, stop, period) if own.period == "day" else bool(start <= stop)
-
-    if lacks(begin, first - 1) and begin >= sheet.start:
-        raise _part_for_whole(begin, period, fresh, new)
-    if lacks(last + 1, end):
-        if final < sheet.following(1).start:
-            raise _part_for_whole(final, period, fresh, new)
-        span = replace(span, length=span.length - 1)
-    if lacks(begin, first - 1):
-        span = Calendar(period, span.first_day([1])[0], span.length - 1)
-    if span.length < 1:
-        raise InputError(f"This export holds no whole {period}, and the Sales sheet is by {period}.", new.source)
-    return span
+def _spelled_as(kept: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
+    spelled = {plain(heading): heading for heading in kept if heading not in (DAY, UNITS)}
+    added = added.rename(columns=lambda name: name if name in kept else spelled.get(plain(name), name))
+    return added.loc[:, ~added.columns.duplicated()]
 
 
-def _in_periods(
-    ledger: pd.DataFrame, own: Calendar, span: Calendar, settings: Settings, findings: Findings
-) -> pd.DataFrame:
-    """The export's rows by the sheet's periods, each dated on its first day."""
-    undated, ledger = ledger[ledger[DAY].isna()], ledger[ledger[DAY].notna()]
-    days = ledger[DAY].to_numpy("M8[D]")
-    if own.period == span.period:
-        return pd.concat([ledger.assign(**{DAY: span.first_day(span.position(days)).astype("M8[s]")}), undated])
-    units, parts = pd.to_numeric(ledger[UNITS], errors="coerce"), []
-    for portion in portions(days, own, span):
-        moved = {
-            DAY: span.first_day(portion.positions).astype("M8[s]"),
-            UNITS: ledger[UNITS].where(units.isna(), units * portion.shares),
-        }
-        parts.append(
-            ledger.assign(**moved)[(portion.shares > 0) & (portion.positions >= 0) & (portion.positions < span.length)]
-        )
-    keys = [heading for heading in key_headings(settings) if heading in ledger]
-    details = [heading for heading in ledger if heading in (settings.category or "Category", "Description", "Price")]
-    summed = summed_ledger(pd.concat(parts)[[*keys, *details, DAY, UNITS]], keys)
-    left = units.sum() - pd.to_numeric(summed[UNITS], errors="coerce").sum()
+def _telling_apart(kept: pd.DataFrame, added: pd.DataFrame, settings: Settings) -> list[str]:
+    """Where totals have several rows for a key and period: the order number, or the column in which they differ."""
+    keys = [*(heading for heading in key_headings(settings) if heading in kept), DAY]
+    shared = [heading for heading in kept if heading in added and heading not in (*keys, UNITS, LATE)]
+    rows = kept[kept[LATE].isna()] if LATE in kept else kept
+    if not shared or not rows.duplicated(keys).any():
+        return []
+    if (orders := order_columns(kept, added)) and orders[0] in kept:
+        return orders
+    worded = (heading for heading in shared if not pd.api.types.is_numeric_dtype(kept[heading]))
+    return next(([heading] for heading in worded if not rows.duplicated([*keys, heading]).any()), [])
+
+
+def _taken(kept: pd.DataFrame, added: pd.DataFrame, overlap: Overlap, told_by: list[str]) -> pd.DataFrame:
+    """The export's rows that join the sheet, late lines first, with what was noted beside their earlier versions."""
+    stays, late, partners = (each[len(kept) :] for each in (overlap.stays, overlap.late, overlap.partners))
+    own = [heading for heading in kept if heading not in (*added, LATE, LINE_COUNT, SUMMED_TO)]
+    if own and (partners >= 0).any():
+        earlier = kept.iloc[partners].set_axis(added.index)
+        same = earlier[UNITS].eq(added[UNITS]).to_numpy()  # a figure, such as a revenue, may rest on the units
+        worded = {heading: not pd.api.types.is_numeric_dtype(kept[heading]) for heading in own}
+        added = added.assign(**{name: earlier[name].where((partners >= 0) & (same | worded[name])) for name in own})
+    if not late.any():
+        return added[stays]
+    marks = np.full(len(added), None, object)
+    marks[late] = [said or UNNUMBERED for said in references(added[late], told_by)]
+    added = added.assign(**{LATE: marks})
+    return pd.concat([added[late], added[stays & ~late]])
+
+
+def _note_change(entries: Entries, overlap: Overlap, findings: Findings) -> None:
+    counted, units = entries.counted, entries.units
+    gone, taken = counted & entries.old & ~overlap.stays, counted & entries.new & overlap.stays
+    paired = overlap.partners >= 0
+    swapped = paired | ((entries.per_cell(gone & ~paired) > 0) & (entries.per_cell(taken & ~paired) > 0))
+    added, late = units[taken & ~swapped].sum(), units[overlap.late & ~swapped].sum()
+    before, after, removed = units[gone & swapped].sum(), units[taken & swapped].sum(), units[gone & ~swapped].sum()
+    had = units[counted & entries.old].sum()
     findings.add(
-        f"The Sales sheet is by {span.period}, so the export was summed to whole {span.period}s.",
-        f"Its other {figure(left)} units were left out: export them again when their {span.period} is over."
-        if round(left, 6)
-        else "No unit is lost.",
+        f"The export added {figure(added)} units{f' ({figure(late)} on late lines)' * bool(late)}, replaced "
+        f"{figure(before)} by {figure(after)}, and removed {figure(removed)}.",
+        f"Sales had {figure(had)} units, and now has {figure(had + added + after - before - removed)}.",
         sheet="Sales",
-        warning=bool(round(left, 6)),
+        warning=round(before + removed - after, 6) > 0,
     )
-    return pd.concat([summed, undated[summed.columns]])
-
-
-def _note_change(
-    replaced: pd.DataFrame, added: pd.DataFrame, known: Coverage, span: Calendar, settings: Settings, findings: Findings
-) -> None:
-    def units(ledger: pd.DataFrame) -> pd.Series:
-        return pd.to_numeric(ledger[UNITS], errors="coerce")
-
-    first, last = span.start, span.following(1).start - 1
-    findings.add(
-        f"The new export covers {first} to {last}, with {figure(units(added).sum())} units.",
-        f"They replace the {figure(units(replaced).sum())} units that Sales had in that time. The rest is kept.",
-        sheet="Sales",
-    )
-    item = key_headings(settings)[0]
-    listed = set(map(code_key, added[item].unique()))
-    if gone := [code for code in replaced.loc[units(replaced) > 0, item].unique() if code_key(code) not in listed]:
+    if (lacking := counted & entries.old & overlap.stays & overlap.covered & (units > 0)).any():
         findings.add(
-            f"The new export lacks {some(gone)}, which had sales in the time that it covers.",
-            "Those sales were removed. If the export was filtered, refresh again with a full one.",
+            f"In the time that it covers, the export lacks {figure(units[lacking].sum())} units of "
+            f"{some(entries.item_names[np.unique(entries.items[lacking])])}.",
+            "They were kept. If they were cancelled, delete them on Sales.",
             sheet="Sales",
-            warning=True,
         )
+    if (inside := counted & entries.new & ~overlap.stays).any():
+        findings.add(
+            f"The export begins or ends within a sum on Sales, with {figure(units[inside].sum())} units.",
+            "They are taken to be part of that sum.",
+            sheet="Sales",
+        )
+
+
+def _note_gap(known: Coverage, entries: Entries, findings: Findings) -> None:
     after = known.own_calendar(known.grain).following(1).start
-    if after < first and (known.grain not in (LINES, "day") or not known.explains(after, first - 1, "month")):
+    days = entries.days[entries.new & entries.counted].astype("M8[D]")
+    if not len(days := days[days >= after]) or (first := days.min()) == after:
+        return
+    if known.grain not in (LINES, "day") or not known.explains(after, first - 1, "month"):
         findings.add(
             f"Nothing covers {after} to {first - 1}, between the old sales and the new.",
             "Refresh with an export of that time too.",

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from demandsheet.data.errors import InputError, Place
 from demandsheet.data.findings import some
-from demandsheet.data.grid import Grid
+from demandsheet.data.grid import Grid, cell_text
 from demandsheet.data.limits import check_rows
 from demandsheet.data.settings import Settings
 from demandsheet.data.sheetfiles import SheetFile
@@ -37,6 +37,12 @@ def open_grid(source: Source, settings: Settings, prefer_sheet: str = "Sales") -
         grid = _open_file(Path(source), settings, prefer_sheet, settings.sheet if for_sales else None)
     else:
         raise InputError(f"Give a file's path or a DataFrame, not a {type(source).__name__}.")
+    if not any(map(cell_text, grid.distinct().values)):
+        raise InputError(
+            "There is nothing in it, not even headings, so the export has probably failed. Export it again."
+            + " If no order is open, give the headings alone." * (prefer_sheet == "Orders"),
+            grid.place(),
+        )
     return grid.within(settings.range) if settings.range and for_sales else grid
 
 

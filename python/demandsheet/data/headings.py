@@ -66,7 +66,8 @@ CATEGORY = Names(
 DATE = Names(
     "date; ds, datum, fecha, data, dato; order date, sales date, sale date, transaction date; "
     "invoice date, billing date, posting date; period, periode, year month, year week, week start, week starting, "
-    "week commencing, week ending, period start, timestamp, datetime"
+    "week commencing, week ending, period start, timestamp, datetime; week ended, week end date, week ending date, "
+    "month end, month ending, quarter end, quarter ending, period end, period ending, period end date"
 )
 # The day of an order, or only that on which an item or a report was set up.
 CREATED = Names("created at, created on, purchase date")
@@ -90,6 +91,9 @@ QUANTITY = Names(
 SALES = Names("volume, count; sales, y, actual, actuals, ventas, vendas, ventes, vendite, verkauf")
 MONEY = Names("revenue, turnover, amount, value, net value, sales value, profit, margin, cost, umsatz, betrag, preis")
 ORDER_NUMBER = Names(f"lines, invoice, order, {_each('invoice order transaction receipt document', 'id number')}")
+LINE_NUMBER = Names("line, line number, line id, order line, invoice line, position, pos")
+# Our own columns on the Sales sheet.
+LINE_COUNT, LATE, SUMMED_TO = "Lines", "Late line", "Summed to"
 IN_STOCK = Names("in stock, is in stock, available, availability")
 OUT_OF_STOCK = Names("out of stock, stock out, oos")
 PROMOTION = Names("promotion, promo, on promotion, on promo, is promo, promo flag, promotion flag, deal, feature")

@@ -13,7 +13,8 @@ WEEK = {"w", "wk", "week", "kw", "cw", "woche", "s", "sem", "semaine", "semana",
 QUARTER = {"q", "qtr", "quarter", "quartal", "kwartaal", "t", "trim", "trimestre"}
 FILLERS = {"st", "nd", "rd", "th", "er", "of", "de", "m", "month"}
 FILLERS |= {"sales", "qty", "quantity", "units", "demand", "act", "actual", "actuals"}
-WEEK_PREFIX = re.compile(r"^(w/?[ce]|(week|wk) (of|commencing|starting|beginning|ending))\b[\s.:]*")
+END_PREFIX = re.compile(r"w[/.]?e\b|(week|wk|month|quarter|qtr|period)[ -]end(ing|ed|s)?\b")
+PERIOD_PREFIX = re.compile(rf"^({END_PREFIX.pattern}|w/?c\b|(week|wk) (of|commencing|starting|beginning)\b)[\s.:]*")
 FISCAL_YEAR, FISCAL_PART = r"fy ?'?(?P<year>\d\d|\d{4})", r"(?P<mark>[pq]) ?(?P<number>\d\d?)"
 FISCAL = (
     re.compile(rf"{FISCAL_YEAR}\W*{FISCAL_PART}"),
@@ -167,7 +168,7 @@ def _from_fiscal(year: str, mark: str, number: str) -> Label | None:
 
 @lru_cache(maxsize=8192)
 def _from_text(text: str) -> Label | None:
-    text = WEEK_PREFIX.sub("", folded(re.sub(TIME, "", text).strip())) if len(text) < LONGEST_LABEL else ""
+    text = PERIOD_PREFIX.sub("", folded(re.sub(TIME, "", text).strip())) if len(text) < LONGEST_LABEL else ""
     for spelling in FISCAL:
         if fiscal := spelling.fullmatch(text):
             return _from_fiscal(**fiscal.groupdict())

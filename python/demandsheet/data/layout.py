@@ -15,6 +15,7 @@ from demandsheet.data.findings import Findings
 from demandsheet.data.grid import Grid, first_rows
 from demandsheet.data.headed import FULL_ROW, HEAD_ROWS, Headed
 from demandsheet.data.headings import plain, words
+from demandsheet.data.period_ends import from_last_days, said_to_end
 from demandsheet.data.reports import under_group_headings
 from demandsheet.data.settings import Settings
 
@@ -62,7 +63,11 @@ def find_layout(grid: Grid, settings: Settings, findings: Findings) -> Layout:
             grid.place(),
         )
     _note_titles(grid, across.table, findings)
-    return Layout(across.table, [], across.columns, across.dates)
+    head = grid.take(np.abs(grid.row_numbers - across.table.top + 1) <= 1)  # the headings, and two rows above
+    labels = grid.take(grid.row_numbers == across.table.top, across.columns)
+    beside = head.take(columns=slice(across.columns[-1] + 1)).texts().ravel()
+    ended = said_to_end(filter(None, beside), labels)
+    return Layout(across.table, [], across.columns, from_last_days(across.dates, ended, settings.period))
 
 
 def _note_titles(grid: Grid, table: Headed, findings: Findings) -> None:

@@ -15,6 +15,7 @@ from demandsheet.data.findings import Findings
 from demandsheet.data.grid import Grid, cell_text
 from demandsheet.data.headed import Headed
 from demandsheet.data.layout import date_labels, find_layout, read_date_labels
+from demandsheet.data.period_ends import from_last_days, said_to_end
 from demandsheet.data.reports import filled_down, note_rows
 from demandsheet.data.review import check_other_columns, check_signs, note_columns
 from demandsheet.data.roles import Roles, named_roles, with_items, without_coded_branch
@@ -35,6 +36,7 @@ class Records:
     units: Floats  # NaN where there is no number
     errors: Mask
     period: str | None  # where the labels name one
+    week_ending: bool = False  # the cells hold the weeks' last days, though `days` has their first
 
     @cached_property
     def placed(self) -> Mask:
@@ -82,6 +84,8 @@ def read_records(grid: Grid, settings: Settings, findings: Findings) -> Records:
     if (dates := layout.periods) is None:
         labels = date_labels(table, roles.dates).only(kept)
         dates = read_date_labels(labels, settings, joined=len(roles.dates) > 1)
+        ended = said_to_end((table.headings[at] for at in roles.dates), labels)
+        dates = from_last_days(dates, ended, settings.period)
     days = np.broadcast_to(dates.days, cells.codes.shape)
     kept &= ~note_rows(table, wide, kept & figures, kept & ~figures, days, findings)
 
@@ -111,7 +115,8 @@ def read_records(grid: Grid, settings: Settings, findings: Findings) -> Records:
         units, errors, days = units[:, items], errors[:, items], days[:, items]
     check_signs(table, roles, units)
     codes = read_codes(table, roles, units, findings)
-    records = Records(table, roles, codes, days, _without_unfilled(units, days, findings), errors, dates.period)
+    units_known = _without_unfilled(units, days, findings)
+    records = Records(table, roles, codes, days, units_known, errors, dates.period, dates.week_ending)
     check_other_columns(table, roles, records.other_columns, units, settings, findings)
     note_columns(table, roles, records.other_columns, dates, findings)
     return records

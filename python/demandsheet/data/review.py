@@ -38,6 +38,7 @@ def check_other_columns(
         if is_code and splits(table, column, roles.items[0]):
             both = [roles.items[0], column]
             raise InputError(f"Columns {table.names(both)} could each be the item. Set --item.", table.place(column))
+    others = [at for at in others if table.headings[at] not in (headings.LATE, headings.SUMMED_TO)]
     worded = [at for at in others if table.headings[at] not in headings.ITEM_LIKE and not table.holds_numbers(at)]
     for column in worded:
         _check_kinds(table, roles, column, units, findings)

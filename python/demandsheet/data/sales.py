@@ -6,13 +6,12 @@ import pandas as pd
 
 from demandsheet.data.demand import Demand
 from demandsheet.data.details import read_catalogue, read_categories, read_flags
-from demandsheet.data.extending import extend_sales
+from demandsheet.data.extending import extend_sales, sales_sheet
 from demandsheet.data.findings import Findings
 from demandsheet.data.grid import Grid
 from demandsheet.data.panel import Totals, build_panel, note_totals
 from demandsheet.data.readings import note_readings
 from demandsheet.data.records import Records, read_records
-from demandsheet.data.sales_sheet import sales_sheet
 from demandsheet.data.settings import Settings
 from demandsheet.data.timeline import Timeline, coverage_of, refuse_strays, settle_timeline
 

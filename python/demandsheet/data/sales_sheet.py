@@ -12,24 +12,26 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from demandsheet.data.amounts import read_amounts
-from demandsheet.data.details import detail_columns, flag_columns, read_catalogue, read_categories
+from demandsheet.data.details import detail_columns, read_catalogue, read_categories
 from demandsheet.data.errors import InputError
 from demandsheet.data.findings import Findings
 from demandsheet.data.grid import Grid, cell_text, joined_codes
-from demandsheet.data.headings import TOTAL, plain
+from demandsheet.data.headings import IN_STOCK, LATE, LINE_COUNT, OUT_OF_STOCK, PROMOTION, SUMMED_TO, TOTAL, plain
 from demandsheet.data.labels import read_label
-from demandsheet.data.records import Records, read_records
+from demandsheet.data.period_ends import as_headed
+from demandsheet.data.records import Records
 from demandsheet.data.settings import Settings
-from demandsheet.data.timeline import LINES, coverage_of, refuse_strays, settle_timeline
+from demandsheet.data.timeline import LINES, Coverage, refuse_strays, settle_timeline
 
 MANY_ROWS = 100_000  # past it a sheet is slow to open, so it is made compact
 DAY, UNITS = "\0day", "\0units"  # in a ledger, beside the columns that go on the sheet
 CODE = re.compile(r"0\d.*|\d{16,}|.*[eE+%].*")  # looks like a number, and would be harmed as one
 
 
-def sales_sheet(grid: Grid, settings: Settings, findings: Findings) -> pd.DataFrame:
-    records = read_records(grid, settings, findings)
-    coverage = coverage_of(records)
+def first_ledger(
+    records: Records, coverage: Coverage, settings: Settings, findings: Findings
+) -> tuple[pd.DataFrame, bool]:
+    """For an empty sheet, and whether to lay it out wide."""
     refuse_strays(records, coverage)
     settle_timeline(coverage, settings, Findings(), records.source)  # its faults are the export's, not the sheet's
     ledger = ledger_of(records, settings)
@@ -38,11 +40,23 @@ def sales_sheet(grid: Grid, settings: Settings, findings: Findings) -> pd.DataFr
     wide = not records.date_columns or (
         len(ledger) > MANY_ROWS and coverage.grain != LINES and _constant_per_item(ledger, settings)
     )
-    return laid_out(ledger, wide, settings)
+    return ledger, wide
+
+
+def item_headings(settings: Settings) -> list[str]:
+    return list(settings.item or ["Item"])
 
 
 def key_headings(settings: Settings) -> list[str]:
-    return [*(settings.item or ["Item"]), settings.branch or "Branch"]
+    """The columns that can name a planned row."""
+    return [*item_headings(settings), settings.branch or "Branch"]
+
+
+def mark_headings(ledger: pd.DataFrame, settings: Settings) -> list[str]:
+    """The columns in which lines must agree to be summed."""
+    named = (*key_headings(settings), settings.category or "Category", *settings.date, SUMMED_TO)
+    flags = (IN_STOCK, OUT_OF_STOCK, PROMOTION)
+    return [heading for heading in ledger if heading in named or any(heading in names for names in flags)]
 
 
 def ledger_of(records: Records, settings: Settings) -> pd.DataFrame:
@@ -101,12 +115,10 @@ def summed_by_day(ledger: pd.DataFrame, records: Records, settings: Settings, fi
     table = records.table
     carried = read_catalogue(records, read_categories(records), settings, Findings())
     details = [table.headings[column] for heading, column in detail_columns(records).items() if heading in carried]
-    marks = [*key_headings(settings), settings.category or "Category", *settings.date[1:], *settings.date[:1]]
-    marks += [table.headings[column] for column in flag_columns(records)]
-    keys = [heading for heading in ledger if heading in marks]
-    if "Lines" not in ledger:
-        ledger = ledger.assign(Lines=1)
-    summed = summed_ledger(ledger[[*keys, DAY, UNITS, "Lines", *(name for name in ledger if name in details)]], keys)
+    keys = mark_headings(ledger, settings)
+    ledger = ledger.assign(**{LINE_COUNT: ledger[LINE_COUNT].fillna(1) if LINE_COUNT in ledger else 1})
+    others = [name for name in ledger if plain(name) in map(plain, details) or name == LATE]
+    summed = summed_ledger(ledger[[*keys, DAY, UNITS, LINE_COUNT, *others]], keys)
     lost = [column for column in records.other_columns if table.headings[column] not in summed]
     findings.add(
         f"The export's {len(ledger):,} order lines were summed per item and day, to {len(summed):,} rows.",
@@ -117,12 +129,13 @@ def summed_by_day(ledger: pd.DataFrame, records: Records, settings: Settings, fi
 
 
 def summed_ledger(ledger: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    """Per day and `keys`. Rows without a number stay as they are."""
+    """Per day and `keys`. Late lines and rows without a number stay as they are."""
     units = pd.to_numeric(ledger[UNITS], errors="coerce")
-    groups = ledger.assign(**{UNITS: units})[units.notna()].groupby([*keys, DAY], sort=False, dropna=False)
-    added = [heading for heading in (UNITS, "Lines") if heading in ledger]
+    apart = units.isna() | (ledger[LATE].notna() if LATE in ledger else False)
+    groups = ledger.assign(**{UNITS: units})[~apart].groupby([*keys, DAY], sort=False, dropna=False)
+    added = [heading for heading in (UNITS, LINE_COUNT) if heading in ledger]
     summed = groups.last().assign(**groups[added].sum().round(9)).reset_index()
-    return pd.concat([summed, ledger[units.isna()]], ignore_index=True) if units.isna().any() else summed
+    return pd.concat([summed, ledger[apart]], ignore_index=True) if apart.any() else summed
 
 
 def _constant_per_item(ledger: pd.DataFrame, settings: Settings) -> bool:
@@ -136,10 +149,12 @@ def laid_out(ledger: pd.DataFrame, wide: bool, settings: Settings) -> pd.DataFra
     if not wide or settings.date or settings.quantity or ledger[DAY].isna().any():
         if len(settings.date) > 1:
             ledger = ledger.drop(columns=DAY)
+        elif settings.date:
+            ledger = ledger.assign(**{DAY: as_headed(ledger[DAY].to_numpy("M8[D]"), settings.date[0]).astype("M8[s]")})
         return ledger.rename(columns={DAY: (*settings.date, "Date")[0], UNITS: settings.quantity or "Quantity"})
     labels = ledger.drop(columns=[DAY, UNITS])
     periods, days = pd.factorize(ledger[DAY], sort=True)
-    keys = [heading for heading in key_headings(settings) if heading in ledger]
+    keys = [heading for heading in (*key_headings(settings), LATE) if heading in ledger]
     lines = labels.groupby(keys, sort=False, dropna=False).ngroup().to_numpy()
     if not pd.Index(lines * len(days) + periods).is_unique:  # an item has several rows, one per customer perhaps
         lines = Grid.from_frame(labels).combinations()[1:]

@@ -133,6 +133,8 @@ def _cleaned(grid: Grid) -> Grid:
 def read_text(path: Path, encoding: str | None) -> Grid:
     place = Place(str(path))
     data = _read_bytes(path)
+    if not data.lstrip(b"\xef\xbb\xbf\xff\xfe\0\x1a \t\r\n"):  # a byte order mark and blanks, in any encoding
+        return Grid.from_rows([], str(path))
     guessed = "" if encoding else _encoding(data, place)
     text = _decoded(data, encoding or guessed, place)
     del data

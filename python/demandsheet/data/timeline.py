@@ -10,7 +10,7 @@ import pandas as pd
 
 from demandsheet.data import headings
 from demandsheet.data.calendar import PER_YEAR, Calendar
-from demandsheet.data.dates import Days, own_period
+from demandsheet.data.dates import Days, own_period, read_dates
 from demandsheet.data.demand import Ints, Mask
 from demandsheet.data.errors import NOWHERE, InputError, Place
 from demandsheet.data.findings import Findings
@@ -41,16 +41,20 @@ class Coverage:
     counts: Ints  # of records on each
     order_lines: bool  # some item has several rows on one day, or the rows have order numbers
     period: str | None  # where the labels name one
+    sums: tuple[tuple[np.datetime64, np.datetime64], ...] = ()  # the first and last days of a full sheet's older sums
 
     def __add__(self, other: "Coverage") -> "Coverage":
         """For pieces that share no item."""
         days, positions = np.unique(np.concatenate([self.days, other.days]), return_inverse=True)
         counts = np.bincount(positions, np.concatenate([self.counts, other.counts])).astype(np.int64)
-        return Coverage(days, counts, self.order_lines or other.order_lines, self.period or other.period)
+        order_lines = self.order_lines or other.order_lines
+        return Coverage(days, counts, order_lines, self.period or other.period, self.sums + other.sums)
 
     @property
     def grain(self) -> str:
         """What one record stands for: an order line, or the total of a day, week, month or quarter."""
+        if self.sums:
+            return LINES
         if period := self.period or own_period(self.days):
             return period
         # One mistyped date does not turn monthly totals into order lines.
@@ -77,6 +81,8 @@ class Coverage:
         """Whether weekends, holidays and the usual gaps account for these days having no record."""
         if last < first:
             return True
+        if self.sums and (by_day := self.days > max(end for _, end in self.sums)).any():
+            return Coverage(self.days[by_day], self.counts[by_day], True, None).explains(first, last, period)
         by_weekday = np.bincount((self.days.astype(np.int64) + 3) % 7, minlength=7)  # from Monday
         open_days = (by_weekday > CLOSED_SHARE * by_weekday.max()) | (by_weekday.max() < WEEKS_TO_TELL)
         missed = np.busday_count(first, last + 1, open_days)
@@ -106,10 +112,20 @@ def coverage_of(records: Records) -> Coverage:
     first = numbers.min()
     counts = np.bincount(numbers - first)
     days = (np.flatnonzero(counts) + first).astype("M8[D]")
-    coverage = Coverage(days, counts[counts > 0], bool(records.table.named(headings.ORDER_NUMBER)), records.period)
+    order_lines = bool(records.table.named(headings.ORDER_NUMBER))
+    coverage = Coverage(days, counts[counts > 0], order_lines, records.period, _sums(records))
     if coverage.grain != "day":
         return coverage
     return replace(coverage, order_lines=not pd.Index(records.codes.rows[usable] * len(counts) + numbers).is_unique)
+
+
+def _sums(records: Records) -> tuple[tuple[np.datetime64, np.datetime64], ...]:
+    table = records.table
+    if headings.SUMMED_TO not in table.headings or not records.date_columns:
+        return ()
+    ends = read_dates(table.body.column(table.headings.index(headings.SUMMED_TO)), Settings()).days[:, 0]
+    spans = pd.DataFrame({"first": records.days[:, 0], "last": ends}).dropna().drop_duplicates()
+    return tuple((first, last) for first, last in spans.to_numpy("M8[D]"))
 
 
 def stray_days(coverage: Coverage) -> Days:
@@ -168,7 +184,8 @@ def planning_calendar(coverage: Coverage, settings: Settings, place: Place = NOW
     months = (last.astype("M8[M]") - first.astype("M8[M]")).astype(np.int64) + 1
     period = settings.period or (grain if grain != LINES else "month" if months >= MONTHLY_FROM else "week")
     if PER_YEAR[period] > PER_YEAR[own.period]:
-        raise InputError(f"The sales are by {grain}, so they cannot be planned by {period}. Clear --period.", place)
+        problem = f"The sales are by {grain}, so they cannot be planned by {period}. Set --period {grain}."
+        raise InputError(problem, place)
     if grain == "month" and len(coverage.days) > 2 and np.gcd.reduce(np.diff(own.position(coverage.days))) >= 12:
         raise InputError("The sales are by year. Give them by quarter, month, week or day.", place)
     if not settings.period and grain != "month" and _in_blocks_of_weeks(coverage.days):
@@ -178,7 +195,20 @@ def planning_calendar(coverage: Coverage, settings: Settings, place: Place = NOW
             place,
         )
     in_step = own if period == own.period else Calendar.around(period, first, settings.fiscal_start)
+    if not _holds(in_step, coverage):
+        fitting = next(
+            (name for name in PER_YEAR if _holds(Calendar.around(name, first, settings.fiscal_start), coverage)), None
+        )
+        raise InputError(
+            f"To make room, the older lines on Sales were summed, so they cannot be planned by "
+            f"{period}. {f'Set --period {fitting}, or plan' if fitting else 'Plan'} a new workbook from a full export.",
+            place,
+        )
     return in_step.covering(first, last)
+
+
+def _holds(calendar: Calendar, coverage: Coverage) -> bool:
+    return not any(np.ptp(calendar.position(span)) for span in coverage.sums)
 
 
 def settle_timeline(coverage: Coverage, settings: Settings, findings: Findings, place: Place = NOWHERE) -> Timeline:

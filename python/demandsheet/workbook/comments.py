@@ -1,47 +1,71 @@
-"""Where a comment belongs once its table has been rewritten: with the same item, under the same heading."""
+"""Where a comment belongs once its table has been rewritten: with the same row, under the same heading.
+
+One that has no such place is parked in row 1, to the right of the table, with what it was about.
+"""
 
 import re
 from collections.abc import Iterable
+from itertools import count
 
-from demandsheet.data.errors import InputError, Place
+import numpy as np
+import pandas as pd
+
+from demandsheet.data.demand import code_key
+from demandsheet.data.entries import numbered, order_columns, pair
+from demandsheet.data.grid import Grid, cell_text
+from demandsheet.data.headings import BRANCH, LATE
 from demandsheet.planning.cycle.wide import DATE_HEADING
 from demandsheet.workbook.book import Cell
-from demandsheet.workbook.formulas import address
 from demandsheet.workbook.kept import Filling, rows_in
 from demandsheet.workbook.sheet_cells import SheetCells
 from demandsheet.workbook.xlsx.comments import Move
+
+QUOTED_CELLS = 4  # of a row, to say which it was
 
 
 def comment_moves(comments: Iterable[Cell], old: SheetCells, new: Filling, keys: Iterable[str]) -> dict[Cell, Move]:
     """For those that move. One whose column has gone, as a past period's has, goes to the start of its row."""
     headings = list(new.frame.columns)
-    rows = _new_rows(old, new, [key for key in keys if key in old.headings and key in headings])
+    keys = [key for key in keys if key in old.headings and key in headings]
+    rows = _new_lines(old, new) if new.sheet == "Sales" else _new_rows(old, new, keys)
     followed = {entry.origin: cell for cell, entry in new.entries.items() if not entry.formula}
     places: dict[Cell, Move] = {}
-    homeless = []
+    displaced, homeless = [], []
     for cell in sorted(comments):
         heading = old.headings[cell.column] if cell.column < len(old.headings) else ""
         in_table = heading and cell.row in rows and cell.column < new.replaces.columns
-        if not in_table or (cell in followed and heading not in headings):
+        if not in_table and new.sheet == "Sales" and cell.row <= len(new.frame) and cell.column < len(headings):
+            homeless.append(cell)  # the table now has someone else's line there
+        elif not in_table or (cell in followed and heading not in headings):
             places[cell] = Move(followed.get(cell, cell))
         elif cell.row and not rows[cell.row]:
-            raise _no_place("The new table does not have the row that this comment belongs to.", old, cell)
-        elif heading in headings or not re.fullmatch(DATE_HEADING, heading):
+            homeless.append(cell)
+        elif heading in headings or not (re.fullmatch(DATE_HEADING, heading) or new.sheet == "Sales"):
             places[cell] = Move(Cell(rows[cell.row], headings.index(heading) if heading in headings else cell.column))
         else:
-            homeless.append(cell)
-    taken = {move.to for move in places.values()}
+            displaced.append(cell)
+    taken = {move.to for cell, move in places.items() if move.to != cell}
+    homeless += [cell for cell, move in places.items() if move.to == cell and cell in taken]
+    taken |= {move.to for move in places.values()}
     labels = [at for at, heading in enumerate(headings) if not re.fullmatch(DATE_HEADING, heading)]
-    for cell in homeless:
+    for cell in displaced:
         if (free := next((to for at in labels if (to := Cell(rows[cell.row], at)) not in taken), None)) is None:
-            raise _no_place("This period leaves the table, and its row has no cell left for the comment.", old, cell)
+            homeless.append(cell)
+            continue
         taken.add(free)
         places[cell] = Move(free, f" (on {old.headings[cell.column]})")
-    moves = {cell: move for cell, move in places.items() if move.to != cell}
-    for move in moves.values():
-        if move.to in places and move.to not in moves:
-            raise _no_place("The table now needs this cell for another comment.", old, move.to)
-    return moves
+    spare = (to for at in count(max(len(headings), old.extent.columns) + 1) if (to := Cell(0, at)) not in taken)
+    places |= {cell: Move(next(spare), _about(old, cell, keys)) for cell in homeless}
+    return {cell: move for cell, move in places.items() if move.to != cell}
+
+
+def _about(old: SheetCells, cell: Cell, keys: list[str]) -> str:
+    if cell.row >= old.extent.rows or cell.column >= old.extent.columns:
+        return ""
+    columns = [old.headings.index(key) for key in keys] or slice(QUOTED_CELLS)
+    row = old.grid.take([cell.row], columns).texts()[0] if cell.row else []
+    about = ", ".join(filter(None, [*row, old.headings[cell.column]]))
+    return f" (on {about})" if about else ""
 
 
 def _new_rows(old: SheetCells, new: Filling, keys: list[str]) -> dict[int, int]:
@@ -54,6 +78,33 @@ def _new_rows(old: SheetCells, new: Filling, keys: list[str]) -> dict[int, int]:
     return {0: 0} | dict(rows)
 
 
-def _no_place(problem: str, old: SheetCells, cell: Cell) -> InputError:
-    place = Place(old.grid.source, old.grid.sheet, address(cell))
-    return InputError(f"{problem} Copy its words to a sheet of your own, and delete it.", place)
+def _new_lines(old: SheetCells, new: Filling) -> dict[int, int]:
+    """The same for Sales, whose rows may be alike in all but one cell, and may have been corrected or summed."""
+    headings, before = list(new.frame.columns), old.grid.take(slice(1, None))
+    shared = [name for name in headings if name in old.headings and not re.fullmatch(DATE_HEADING, name)]
+    # The sheet is written with what names a row first: up to its date, or in a wide one its item and branch.
+    dated = [at for at, kind in enumerate(new.frame.dtypes) if pd.api.types.is_datetime64_any_dtype(kind)]
+    naming = headings[: dated[0] + 1] if dated else [headings[0], *(name for name in headings if name in BRANCH)]
+    if not set(naming) <= set(shared):
+        return {0: 0}
+    naming += [name for name in (*order_columns(new.frame, new.frame), LATE) if name in shared]
+    after = new.grid.take(slice(1, None))
+    cells = {
+        name: pd.factorize(
+            np.concatenate([_keys(before, old.headings.index(name)), _keys(after, headings.index(name))])
+        )[0]
+        for name in shared
+    }
+    is_new = np.arange(before.height + after.height) >= before.height
+    partners, names = np.full(len(is_new), -1), numbered(*(cells[name] for name in naming))
+    pair(partners, ~is_new, is_new, *cells.values())
+    left = partners < 0
+    alone = np.bincount(names[left] * 2 + is_new[left], minlength=2 * len(names)).reshape(-1, 2).max(axis=1) == 1
+    pair(partners, ~is_new & alone[names], is_new, names)
+    found = np.where(partners < 0, 0, partners - before.height + 1)[: before.height]
+    return {0: 0} | dict(enumerate(found.tolist(), 1))
+
+
+def _keys(cells: Grid, column: int) -> np.ndarray:
+    values, index = cells.column(column).distinct()
+    return np.array([code_key(cell_text(value)) for value in values], object)[index[:, 0]]

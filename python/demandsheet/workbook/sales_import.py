@@ -3,12 +3,14 @@
 from contextlib import suppress
 
 import numpy as np
+import pandas as pd
 
 from demandsheet.data.errors import InputError, Place
 from demandsheet.data.files import Source
 from demandsheet.data.findings import Findings, some
 from demandsheet.data.grid import Grid, cell_text
 from demandsheet.data.headed import HEAD_ROWS
+from demandsheet.data.headings import LINE_COUNT
 from demandsheet.data.records import read_records
 from demandsheet.data.sales import extend_sales
 from demandsheet.data.settings import Settings
@@ -20,7 +22,7 @@ from demandsheet.workbook.sheet_cells import SheetCells, table_headings
 
 
 def take_sales(book: Book, source: Source, settings: Settings, findings: Findings, replacing: bool = False) -> Taken:
-    """The export's periods replace those on the sheet; all others stay."""
+    """The export replaces what it plainly covers. `replacing` takes it even where it looks faulty."""
     if formulas := book.formulas("Sales"):
         raise InputError(
             "Adding an export rewrites Sales, and this formula would be lost. Move it to a sheet of your own, "
@@ -28,12 +30,20 @@ def take_sales(book: Book, source: Source, settings: Settings, findings: Finding
             SheetCells.of(book, "Sales").grid.place(*min(formulas)),
         )
     old, new = book.read("Sales") or Grid.from_rows([]), open_export(source, "Sales", settings, findings)
-    frame = extend_sales(old, new, settings, findings)
-    remedy = "Plan by a longer --period or fewer items, or use demandsheet forecast, which has no such limit."
-    check_size(frame, Place(book.name, "Sales"), remedy)
+    frame = extend_sales(old, new, settings, findings, replacing)
+    check_size(frame, Place(book.name, "Sales"), _room_from(frame, settings))
     filling = Filling("Sales", frame.set_axis(table_headings(frame.columns), axis=1), book.extent("Sales"))
     _quote_dropped_words(old, new, filling.grid, settings, findings)
     return Taken(filling)
+
+
+def _room_from(frame: pd.DataFrame, settings: Settings) -> str:
+    """Order lines have been summed as far as the period allows, so a longer one makes room. Totals are wide already."""
+    longer = LINE_COUNT in frame and settings.period != "quarter" and len(settings.date) < 2
+    return (
+        f"{'Set a longer --period, or split' if longer else 'Split'} the items over several workbooks. "
+        "demandsheet forecast has no such limit."
+    )
 
 
 def _quote_dropped_words(old: Grid, export: Grid, new: Grid, settings: Settings, findings: Findings) -> None:

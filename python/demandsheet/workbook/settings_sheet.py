@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from demandsheet.data.calendar import PER_YEAR
 from demandsheet.data.errors import InputError, Place
 from demandsheet.data.findings import Findings
 from demandsheet.data.grid import CellError, cell_text
@@ -16,6 +17,7 @@ from demandsheet.workbook.formulas import address
 from demandsheet.workbook.sheet_cells import SheetCells
 
 SHEET = "Settings"
+RECORD_FACTS = 30  # rows at the top of Record, among which its period stands
 
 
 def workbook_options() -> list[Option]:
@@ -23,7 +25,10 @@ def workbook_options() -> list[Option]:
 
 
 def book_settings(book: Book, given: Mapping[str, Any], findings: Findings | None = None) -> Settings:
-    """The workbook's settings, with `given` laid over them."""
+    """The workbook's settings, with `given` laid over them.
+
+    A refresh gives `findings`. For it a blank Period is that of the last plan, so that more history does not change it.
+    """
     settings, flags = Settings(), Settings().updated(given)
     flagged = _flagged(given)
     cells = SheetCells.of(book, SHEET)
@@ -47,6 +52,8 @@ def book_settings(book: Book, given: Mapping[str, Any], findings: Findings | Non
             check_model(settings.model, place)
     settings = replace(settings, **{name: getattr(flags, name) for name in flagged})
     check_model(settings.model)
+    if findings is not None and settings.period is None:
+        settings = replace(settings, period=_last_period(book))
     return settings
 
 
@@ -73,13 +80,20 @@ def settings_entries(book: Book, settings: Settings) -> dict[Cell, Entry]:
     entries, spare_row = {}, cells.extent.rows
     for option in workbook_options():
         wanted, cell = getattr(settings, option.name), rows.get(option.name)
-        if wanted == _parsed(option, cells.value(cell) if cell else None):
+        said = _parsed(option, cells.value(cell) if cell else None)
+        if wanted == (said or _last_period(book) if option.name == "period" else said):
             continue
         if cell is None:
             cell, spare_row = Cell(spare_row, cells.column("value") or 1), spare_row + 1
             entries[Cell(cell.row, cells.column("setting") or 0)] = Entry(option.label)
         entries[cell] = Entry(_as_typed(wanted))
     return entries
+
+
+def _last_period(book: Book) -> str | None:
+    record = book.read("Record")
+    facts = record.take(slice(RECORD_FACTS), slice(2)).texts() if record is not None and record.width > 1 else ()
+    return next((value for entry, value in facts if entry == "period" and value in PER_YEAR), None)
 
 
 def _as_typed(value: object) -> object:
