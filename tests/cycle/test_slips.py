@@ -9,8 +9,12 @@ import pytest
 
 import demandsheet
 from demandsheet import InputError
+from demandsheet.data.findings import Findings
+from demandsheet.excel.book import LiveBook
 from demandsheet.workbook.file import TEMPLATE
+from demandsheet.workbook.refresh import refresh_book
 from tests.cycle.desk import FEBRUARY, LEVELS, MARCH, Desk, sales_rows
+from tests.excel.conftest import excel, home  # noqa: F401
 from tests.workbook.format_rules import check_workbook
 from tests.workbook.programs import edited, records
 
@@ -38,7 +42,12 @@ def test_a_percent_acts_once_though_a_live_refresh_fails(desk, writes):
 
 @pytest.mark.parametrize(
     ("typed", "problem"),
-    [(46307, "day number of 2026-10-12"), (30_000, "at most 300"), (0.1, "the 300 that stood here")],
+    [
+        (46307, "day number of 2026-10-12"),
+        (30_000, "at most 300"),
+        (0.1, "the 300 that stood here"),
+        (1.5, "needs the cell to show"),
+    ],
 )
 def test_a_doubtful_number_stops_until_a_row_confirms_it(typist, typed, problem):
     book, take = typist
@@ -118,6 +127,15 @@ def test_a_bare_number_counts_percent_and_a_shown_percent_is_as_shown(path, shee
     for _ in range(2 if planned else 0):
         demandsheet.refresh(path)
         assert records(path, "Plan")[0][MARCH] == pytest.approx(planned)
+
+
+def test_an_open_workbook_tells_its_percents_too(path, excel):  # noqa: F811
+    with edited(path) as book:
+        for cell, value, number_format in ("F2", 0.1, "0%"), ("G2", 7, "General"), ("H2", -0.5, "0.0%"):
+            book["Plan"][cell].value, book["Plan"][cell].number_format = value, number_format
+    excel.open_workbook(path)
+    for _ in range(2):
+        assert refresh_book(LiveBook(excel.book), {}, Findings()).quantities.tolist() == [[110, 7, 50]]
 
 
 def test_the_grid_has_data_validation_and_an_older_workbook_gains_it(path, tmp_path):

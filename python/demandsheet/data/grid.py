@@ -57,6 +57,11 @@ def cell_text(value: Any) -> str:
     return str(value).removesuffix(" 00:00:00")
 
 
+def is_percent(number_format: str) -> bool:
+    """A % sign that is quoted or escaped is only a label, and multiplies nothing."""
+    return "%" in re.sub(r'"[^"]*"|[\\_*].', "", number_format)
+
+
 class Distinct(NamedTuple):
     """`values[codes]` gives the cells back. The first value is the blank."""
 

@@ -13,7 +13,7 @@ import xlwings as xw
 
 from demandsheet.data.demand import Mask
 from demandsheet.data.errors import InputError, Place
-from demandsheet.data.grid import Grid, column_letter
+from demandsheet.data.grid import Grid, column_letter, is_percent
 from demandsheet.excel.cells import frame_to_excel, to_excel
 from demandsheet.excel.dialects import dialect_of
 from demandsheet.workbook import style
@@ -145,7 +145,7 @@ class LiveBook:
         first, last = np.min(cells, axis=0).tolist(), np.max(cells, axis=0).tolist()
         shared = _block(block.sheet, Cell(*first), last[0] - first[0] + 1, last[1] - first[1] + 1).number_format
         if isinstance(shared, str) or len(cells) == 1:
-            return [style.is_percent(shared or "")] * len(cells)
+            return [is_percent(shared or "")] * len(cells)
         half = len(cells) // 2
         return self._percent_formats(block, cells[:half]) + self._percent_formats(block, cells[half:])
 

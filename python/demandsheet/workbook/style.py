@@ -48,7 +48,7 @@ _NUMBER_FORMATS = (
     (r"correction|rms|.*(mase|rmsse|\bratio\b|factor).*", RATIO),
     (r".*(skipped|periods)|years in.*|latest rank|compared|overrides|items|count", WHOLE),
     (r"order quantity|on hand|on order|minimum order|pack size", WHOLE),
-    (r".*(probability|chance).*|uplift|discount", PERCENT),
+    (r".*(probability|chance).*|uplift|lift|discount", PERCENT),
     (r".*(mape|share|bias|\bgain\b|growth|percent|%|service level|change on).*", FINE_PERCENT),
     (r"mgr|(.* )?wd|top \d+|.*top 10|recurring|covered", FINE_PERCENT),
     (r"price|cost", CENTS),
@@ -58,6 +58,7 @@ _NUMBER_FORMATS = (
 # Formatted as text, so that 00123 or 1-2 typed there later stays as typed.
 _CODES = {"Item", "Branch", "Category", "Replaces", "Similar to", "Note"}
 _DATES = {"Counted on", "Start", "End", "Due", "From", "To", "Date"}
+_CHANGES = {"uplift", "lift", "percent"}  # always shown as percents, since a bare 2 would be read back as 2%
 _WRAPPED = {"Finding", "Action"}
 _WIDTHS = {"Item": 14, "Description": 34, "Note": 24, "By": 20, "Reason": 44, "Finding": 80, "Action": 64}
 
@@ -96,11 +97,6 @@ def column_look(heading: str, values: pd.Series) -> Look:
     if kind in "fiu":
         return Look(_known_format(heading) or _fitting_format(values), "right", "center")
     return Look(TEXT if heading in _CODES else GENERAL, "left", "center", 1, wrap=heading in _WRAPPED)
-
-
-def is_percent(number_format: str) -> bool:
-    """A % sign that is quoted or escaped is only a label, and multiplies nothing."""
-    return "%" in re.sub(r'"[^"]*"|[\\_*].', "", number_format)
 
 
 def row_heights(frame: pd.DataFrame) -> list[int]:
@@ -145,6 +141,8 @@ def _width_of_text(characters: int) -> int:
 
 def _kind(heading: str, values: pd.Series) -> str:
     """As NumPy's kinds. A column of mixed cells goes by its first, and one without any by its heading."""
+    if heading.lower() in _CHANGES:
+        return "f"
     if values.dtype != object or heading in _CODES:
         return values.dtype.kind
     cells = values.to_numpy()

@@ -8,6 +8,7 @@ import numpy as np
 from demandsheet.data.demand import Floats, Mask
 from demandsheet.data.errors import InputError
 from demandsheet.data.grid import Grid
+from demandsheet.data.tables import LARGEST_CHANGE
 from demandsheet.data.wording import amount
 from demandsheet.planning.cycle.snapshot import DECIMALS
 
@@ -40,13 +41,16 @@ def check_proportion(cells: Grid, numbers: Floats, recorded: Floats, most: Float
     zero = DAY_ZERO[cells.date_system]
     first, last = ((datetime.date(year, 1, 1) - zero).days for year in (min(years) - 1, max(years) + 3))
     dated = (numbers >= first) & (numbers < last) & (numbers % 1 == 0) & (numbers % 500 != 0)
+    fraction = (numbers < 1) & (recorded >= 4)
+    if cells.percent_formats is None:  # in a file whose formats cannot be read, 1.5 may show as 150%
+        fraction |= (numbers < LARGEST_CHANGE) & (numbers % 1 != 0) & (recorded >= 4 * numbers)
     slips = {
         "is the day number of {day}, which a spreadsheet makes of an entry such as 10/12": dated
         & ((numbers > 2 * most) | (2 * numbers < recorded)),
         "is out of all proportion to the item, which has at most {most} in a period": numbers
         > np.maximum(TIMES_THE_MOST * most, ALWAYS_POSSIBLE),
         "is out of all proportion to the {recorded} that stood here; a percent needs the cell to show its % sign": (
-            (numbers > 0) & ((numbers < SMALLEST_SHARE * recorded) | ((numbers < 1) & (recorded >= 4)))
+            (numbers > 0) & ((numbers < SMALLEST_SHARE * recorded) | fraction)
         ),
     }
     for problem, where in slips.items():

@@ -2,7 +2,8 @@
 
 import copy
 
-from demandsheet.workbook.style import Look, is_percent
+from demandsheet.data.grid import is_percent
+from demandsheet.workbook.style import Look
 from demandsheet.workbook.xlsx.package import Element, add_child
 
 _BUILT_IN = {"General": 0, "0.00": 2, "#,##0": 3, "#,##0.00": 4, "0%": 9, "@": 49}
