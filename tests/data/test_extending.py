@@ -127,6 +127,23 @@ def test_a_faulty_export_is_taken_only_on_request(laid, message):
     assert not after(*exports, replacing=True).equals(after(exports[0]))
 
 
+@pytest.mark.parametrize("sent_before", [True, False])
+def test_stray_lines_on_a_summed_sheet_count_once(monkeypatch, sent_before):
+    monkeypatch.setattr(sales_sheet, "MANY_ROWS", 50)
+    rows = OLD[np.arange(len(OLD)) % 4 > 0]  # one line or two for each item and day
+    rows = rows.assign(Quantity=np.random.default_rng(0).integers(1, 6, len(rows)))
+    strays = rows[::14]
+    export = pd.concat([strays, JUNE])
+    sheet = after(rows if sent_before else rows.drop(index=strays.index), export, export)
+    assert sheet["Quantity"].sum() == rows["Quantity"].sum() + JUNE["Quantity"].sum()
+
+
+def test_a_small_branch_may_have_a_quiet_week():
+    small = OLD[OLD["Date"].dt.day_of_week.isin([1, 4])].assign(Branch="S")
+    old, week = pd.concat([OLD.assign(Branch="N"), small]), lines("2024-06-01", "2024-06-05").assign(Branch="N")
+    assert len(after(old, week, period="week")) == len(old) + len(week)
+
+
 def test_an_export_of_some_customers_is_refused():
     with pytest.raises(InputError, match="remove"):
         after(OLD, OLD[::3])

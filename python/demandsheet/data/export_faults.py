@@ -18,6 +18,7 @@ KNOWN_ITEMS = 0.2  # of an export's
 FEWEST_DAYS = 5  # with sales, in which a steady seller is expected
 MOST_BLOCKS, FEWEST_BLOCKS = 6, 3  # earlier stretches of the same length, in each of which it sold
 STEADY_UNITS, STEADY_FLOOR = 5, 0.25  # its mean, and its least as a share of that
+CHANCE = 0.01  # that a steady seller or branch just has no order on these days
 SEVERAL = 3
 YEAR = 364
 
@@ -108,6 +109,7 @@ def _cut_off(entries: Entries, overlap: Overlap, periods: Calendar, totals: bool
     slack = (bounds[-2] - bounds[-3]) // 2 if totals else 0
     last_year = (entries.days >= bounds[-2] - YEAR - slack) & (entries.days <= days[-1] - YEAR + slack)
     recent = rows & (entries.days >= bounds[0]) & (entries.days < bounds[-1])
+    earlier = recent & (entries.days < bounds[-2]) & (sold > 0)
     block = np.searchsorted(bounds, entries.days[recent], "right") - 1
 
     def missing(groups: Ints) -> tuple[Ints, int, bool]:
@@ -118,6 +120,8 @@ def _cut_off(entries: Entries, overlap: Overlap, periods: Calendar, totals: bool
         )
         mean = units[:, :-1].mean(axis=1)
         steady = (mean >= STEADY_UNITS) & (units[:, :-1].min(axis=1) >= STEADY_FLOOR * mean)
+        selling_days = np.bincount(pd.unique(entries.days[earlier] * count + groups[earlier]) % count, minlength=count)
+        steady &= (1 - selling_days / (blocks * length)) ** length < CHANCE
         older = np.bincount(groups, sold * (entries.days < bounds[-2] - YEAR - slack)) > 0
         steady &= ~older | (np.bincount(groups, sold * last_year) > 0)  # else its season ends here
         absent = units[:, -1] == 0

@@ -227,8 +227,8 @@ def _note_change(entries: Entries, overlap: Overlap, findings: Findings) -> None
         )
     if (inside := counted & entries.new & ~overlap.stays).any():
         findings.add(
-            f"The export begins or ends within a sum on Sales, with {figure(units[inside].sum())} units.",
-            "They are taken to be part of that sum.",
+            f"The export has {figure(units[inside].sum())} units on lines that are only part of a sum on Sales.",
+            "They are taken as counted already.",
             sheet="Sales",
         )
 

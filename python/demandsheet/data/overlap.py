@@ -19,6 +19,7 @@ HOLE, BESIDE_HOLE = 2, 3  # days whose orders may all have been cancelled, and t
 ABOUT = 0.2  # a day's units, give or take this share, in fewer lines: the export is summed
 THIN_DAYS, THIN_SHARE = 10, 0.2  # lines on every day, too many to be late and too few or too unlike to be the same
 FEW_LINES = 2
+SAMPLE, NEARLY_ALL, BY_CHANCE = 10, 0.9, 0.5  # stray lines, and the shares of them that equal a line on the sheet
 
 
 def overlap_of_totals(entries: Entries) -> Overlap:
@@ -60,10 +61,18 @@ def overlap_of_lines(entries: Entries, daily_totals: bool) -> Overlap:
         (2 * has > had) | (np.abs(has_units - had_units) < ABOUT * had_units),
     )
     cells = _Cells(old & entries.in_export, new, recognised | alike, recognised)
-    runs = _runs(entries, entries.sites, cells)
+    runs = _runs(entries, entries.sites, cells, lenient=True)
     if (rest := new & ~runs.inside & (had > 0)).any():  # one item's history may come with everyone's last month
-        runs |= _runs(entries, entries.keys, cells.among(total(entries.keys, rest) > 0))
+        runs |= _runs(entries, entries.keys, cells.among(total(entries.keys, rest) > 0), lenient=False)
     thin = _thin(entries, cells, runs)
+
+    # Where the sheet has no order numbers, stray lines may have been sent before. Those that can be checked decide.
+    stray = new & ~(runs.inside | runs.fresh | thin) & (entries.per_cell(old & referenced) == 0)
+    checked = stray & (had <= 1)
+    resent = stray & bool(checked.sum() >= SAMPLE and known[checked].mean() >= NEARLY_ALL)
+    if checked.sum() >= SAMPLE and known[checked].mean() < BY_CHANCE:
+        by_chance = known & ~marked & (entries.per_cell(stray) > 0)
+        known, partners = known & ~by_chance, np.where(by_chance, -1, partners)
 
     whole = (runs.interior & _key_is_there(entries, cells, runs.inside, has)) | thin
     # An export may begin or end within a day, so there a line goes only if another takes its place.
@@ -75,7 +84,7 @@ def overlap_of_lines(entries: Entries, daily_totals: bool) -> Overlap:
     if daily_totals:
         corrected |= entries.per_cell(new & (entries.units >= 0)) > 0
     gone = counted & entries.old & (known | (whole & entries.in_export) | (corrected & ~marked))
-    in_a_sum = new & ~known & edge & summed & ~corrected & (entries.per_cell(old & ~gone) > 0)
+    in_a_sum = new & ~known & (edge | resent) & summed & ~corrected & (entries.per_cell(old & ~gone) > 0)
     late = entries.new & counted & ~(known | whole | corrected | runs.edge | runs.fresh) & ~(daily_totals & (had == 0))
     late |= entries.new & marked & (~whole | (entries.lines > 1).any())
     stays = _with_uncounted(entries, counted & ~gone & ~in_a_sum)
@@ -183,7 +192,8 @@ def _ends(streaks: Ints, chosen: Mask) -> tuple[Ints, Ints]:
     return np.flatnonzero(changes[:-1] & chosen), np.flatnonzero(changes[1:] & chosen)
 
 
-def _runs(entries: Entries, groups: Ints, cells: _Cells) -> _Runs:
+def _runs(entries: Entries, groups: Ints, cells: _Cells, lenient: bool) -> _Runs:
+    """`lenient` lets new days vouch for a short overlap. Among thousands of keys, that would happen by chance."""
     table, stamps = _days(entries, groups, cells)
     group, at = table["group"].to_numpy(), table.index.to_numpy()
     unknown, day = table["cells"].to_numpy() == 0, at % (-4 * UNDATED) + UNDATED
@@ -201,7 +211,8 @@ def _runs(entries: Entries, groups: Ints, cells: _Cells) -> _Runs:
         total(streaks, full & ~fresh, np.minimum(spans, table["had"].to_numpy())),
         total(streaks, full, table["recognised"].to_numpy()),
     )
-    certain = (2 * recognised > total(streaks, full, count)) & (recognised + total(streaks, fresh) >= RECOGNISED_CELLS)
+    vouching = recognised + lenient * total(streaks, fresh)
+    certain = (2 * recognised > total(streaks, full, count)) & (vouching >= RECOGNISED_CELLS)
     first, last = _ends(streaks, full & ((again >= RUN_DAYS) | certain))
     inside = _within(stamps, at[first], at[last])
 

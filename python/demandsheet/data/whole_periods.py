@@ -105,8 +105,10 @@ def _late(kept: pd.DataFrame, added: pd.DataFrame, sheet: Calendar, settings: Se
     apart = np.append((filled[1:] == 0) & (had[1:] > 0), False)  # the export then skips a period with sales
     alone = few[body] & (per_day <= FEW_LINES) & (2 * has < had)  # an export of nothing but late lines
     late = (had > 0) & ((scattered & (few | little)) | (few & (apart | alone | (2 * per_day < per_day[body]))))
-    # A slow seller's whole period looks the same, but then the sheet has about as much.
-    late &= (2 * has < had) | (~np.isclose(has, had) & (apart | (np.arange(periods.length) == 0)) & (2 * has > 3 * had))
+    # A slow seller's whole period looks the same, but then the sheet has about as much of it.
+    theirs = old & (total(numbered(entries.keys, at), new) > 0)
+    own = np.bincount(at[theirs], np.abs(entries.units[theirs]), periods.length)
+    late &= (2 * has < own) | (apart & ~np.isclose(has, own)) | ((2 * has > 3 * own) & (np.arange(periods.length) == 0))
     on_sheet = np.isin(periods.dates.astype(np.int64), entries.days[entries.old & entries.counted])
     late |= on_sheet & (had == 0) & few
     return (new & late[np.clip(at, 0, periods.length - 1)])[entries.new]
