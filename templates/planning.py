@@ -9,9 +9,10 @@ from demandsheet.inventory.flags import Flag
 from demandsheet.models.registry import MODEL_NAMES
 from demandsheet.workbook import style, validation
 from demandsheet.workbook.file import TEMPLATE
+from demandsheet.workbook.layout import empty_layout, layout_table
 from demandsheet.workbook.report import Report
 from demandsheet.workbook.settings_sheet import workbook_options
-from demandsheet.workbook.sheets import DASHBOARD, SHEETS, VIEW, Owner, header_fill
+from demandsheet.workbook.sheets import DASHBOARD, LAYOUT, SHEETS, VIEW, Owner, header_fill
 from demandsheet.workbook.style import Look
 from templates.dashboard import Dashboard, empty_view, matrix_chart
 
@@ -58,6 +59,8 @@ def add_planning_sheets(report: Report) -> None:
             _add_view(sheet)
         elif name == "Settings":
             _add_settings(report)
+        elif name == LAYOUT:
+            report.table(name, layout_table(empty_layout()))
         elif about.headings:
             report.table(name, pd.DataFrame(columns=about.headings, dtype=object), header_fill=header_fill(name))
         if about.owner is Owner.HIDDEN:

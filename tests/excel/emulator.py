@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from pyopenvba import ExcelFile
 from pyopenvba.apps.excel import ExcelApplication
 from pyopenvba.apps.excel._io import save_workbook
-from pyopenvba.apps.excel._model import Workbook
+from pyopenvba.apps.excel._model import Workbook, Worksheet
 from pyopenvba.apps.excel._tables import ListObject
 from pyopenvba.exceptions import VBARuntimeError
 from pyopenvba.interpreter import VBAObject, member
@@ -61,6 +61,19 @@ class TableFilter(VBAObject):
         return self.table.vba_get("Parent").vba_get("FilterMode")
 
 
+class Tab(VBAObject):
+    def __init__(self, sheet):
+        self.sheet = sheet
+
+    @member
+    def Color(self):
+        return self.sheet.tab_colour
+
+    @setter("Color")
+    def _set(self, value):
+        self.sheet.tab_colour = value
+
+
 class PivotCache(VBAObject):
     vba_type_name = "PivotCache"
 
@@ -92,6 +105,7 @@ def _save_copy(book, Filename):
 
 
 ListObject.vba_add_member(MemberSpec("AutoFilter", "property", TableFilter))
+Worksheet.vba_add_member(MemberSpec("Tab", "property", Tab))
 Workbook.vba_add_member(MemberSpec("PivotCaches", "property", PivotCaches))
 Workbook.vba_add_member(MemberSpec("HasVBProject", "property", lambda _: False))
 Workbook.vba_add_member(MemberSpec("SaveCopyAs", "method", _save_copy, parameters=("Filename",)))

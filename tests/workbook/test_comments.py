@@ -7,11 +7,11 @@ import pytest
 import xlsxwriter
 from openpyxl.comments import Comment
 
-from demandsheet.workbook.book import Cell
-from demandsheet.workbook.xlsx.comments import Move, move_comments
+from demandsheet.workbook.book import Cell, Move
+from demandsheet.workbook.xlsx.comments import move_comments
 from demandsheet.workbook.xlsx.package import Package
 from tests.workbook.exports import LEVELS, sales
-from tests.workbook.programs import edited, parts, write_parts
+from tests.workbook.programs import edited, parts, records, write_parts
 from tests.workbook.test_kept import refreshed
 
 NEXT_MONTH_WITH_NEW_ITEM = sales(months=31, levels={"0 new": 7, **LEVELS})
@@ -37,14 +37,19 @@ def comments_on(sheet):
 
 
 @pytest.mark.parametrize(
-    ("sheet", "cells", "text"), [("Forecast", ["D2"], r"D2 \(on .*2024-07-01"), ("Plan", ["G6", "F7"], "F7")]
+    ("sheet", "cells", "note"),
+    [
+        ("Forecast", ["D2"], ("00123, 2024-07-01", "Forecast", "D2")),
+        ("Forecast", ["D3", "D2"], ("00123, 2024-07-01", "Forecast", "D2")),
+        ("Plan", ["G6", "F7"], (None, "2024-07-01", "F7")),
+    ],
 )
-def test_a_comment_without_a_place_is_kept_beside_the_headings(workbook, sheet, cells, text):
+def test_a_comment_without_a_place_becomes_a_note(workbook, sheet, cells, note):
     comment_on(workbook, sheet, *cells)
     for _ in range(2):
-        found = comments_on(refreshed(workbook, sales=NEXT_MONTH_WITH_NEW_ITEM)[sheet])
-        assert len(found) == len(cells)
-        assert [(cell.row, cell.value) for said, cell in found.items() if re.match(text, said)] == [(1, None)]
+        assert list(comments_on(refreshed(workbook, sales=NEXT_MONTH_WITH_NEW_ITEM)[sheet])) == cells[:-1]
+        assert sum(xml.count(b'ObjectType="Note"') for xml in parts(workbook).values()) == len(cells) - 1
+        assert [(each["Row"], each["Heading"], each["Text"]) for each in records(workbook, "Notes")] == [note]
 
 
 def test_a_comment_on_sales_stays_with_its_line(workbook):

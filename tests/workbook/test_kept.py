@@ -116,30 +116,6 @@ def test_cells_under_the_table_stay_until_it_needs_them(workbook, sheet):
     refused(workbook, f"sheet {sheet}, cell A7", sales=WITH_NEW_ITEM)
 
 
-def test_a_value_whose_row_goes_stops_the_refresh(workbook):
-    with edited(workbook) as book:
-        forecast = book["Forecast"]
-        cell = forecast.cell(2, forecast.max_column + 1, "ask about July")
-    refused(workbook, f"sheet Forecast, cell {cell.coordinate}.*2024-07-01", sales=sales("2024-07-01", 1))
-
-
-def test_a_formula_over_a_result_stops_the_refresh(workbook):
-    with edited(workbook) as book:
-        book["Backorders"]["H3"] = "=G3*2"
-    refused(workbook, "sheet Backorders, cell H3")
-
-
-def test_a_value_over_a_result_is_reported_but_sorting_and_deleting_are_not(workbook):
-    with edited(workbook) as book:
-        book["Backorders"]["H3"] = 480
-        book["Accuracy"].move_range("A2:Z2", rows=5)
-        book["Accuracy"].delete_rows(2)
-        book["Portfolio"].delete_rows(3)
-    refreshed(workbook)
-    said = [row["Finding"] for row in records(workbook, "Checks") if "by hand" in row["Finding"]]
-    assert said == ["Cells under Order quantity on Backorders had been changed by hand."]
-
-
 def test_rows_inserted_above_the_headings_stop_the_refresh(workbook):
     with edited(workbook) as book:
         book["Backorders"].insert_rows(1)

@@ -1,10 +1,11 @@
 """The back end for a workbook that is open in Excel. The calls for a table do not grow with its rows."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
-from itertools import groupby
+from itertools import count, groupby
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +18,10 @@ from demandsheet.data.grid import Grid, column_letter, is_percent
 from demandsheet.excel.cells import frame_to_excel, to_excel
 from demandsheet.excel.dialects import dialect_of
 from demandsheet.workbook import style
-from demandsheet.workbook.book import Cell, Entry, Extent
+from demandsheet.workbook.book import Cell, Entry, Extent, Move
+from demandsheet.workbook.formulas import cell_at
 from demandsheet.workbook.report import check_size
-from demandsheet.workbook.sheets import header_fill
+from demandsheet.workbook.sheets import HIDDEN, SHEETS, header_fill, new_tab_name, tab_name
 from demandsheet.workbook.style import Look
 
 TRUSTED_CELLS = 2_000_000  # a larger used range may be mostly formatting, so its contents are searched for
@@ -34,8 +36,9 @@ class LiveBook:
         self.book = book
         self.name: str = book.name
         self.dialect = dialect_of(book.app)
-        self._sheets = {sheet.name.casefold(): sheet for sheet in book.sheets}
+        self._sheets = {sheet.name: sheet for sheet in book.sheets}
         self._filled: dict[str, Extent] = {}
+        self._moves: dict[str, Mapping[Cell, Move]] = {}
 
     @cached_property
     def path(self) -> Path | None:
@@ -46,10 +49,32 @@ class LiveBook:
         return path if path.is_absolute() else None  # a workbook that was never saved has only a name
 
     def has(self, sheet: str) -> bool:
-        return sheet.casefold() in self._sheets
+        return self.tab(sheet) in self._sheets
+
+    def tab(self, sheet: str) -> str:
+        return tab_name(sheet, self._sheets)
+
+    def add_sheet(self, sheet: str, after: str) -> None:
+        if self.dialect.has_fixed_sheets(self.book):
+            problem = f"The workbook is protected, so the sheet {sheet} cannot be added. Unprotect it, and try again."
+            raise InputError(problem, Place(self.name))
+        name, active, headings = new_tab_name(sheet, self._sheets), self.book.sheets.active, SHEETS[sheet].headings
+        taken = {table.name.casefold() for each in self._sheets.values() for table in each.tables}
+        taken |= {each.name.casefold() for each in self.book.names}
+        stem = re.sub(r"\W", "_", sheet)
+        names = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
+        added = self._sheets[name] = self.book.sheets.add(name, after=self.sheet(after))
+        table = self._new_table(sheet, pd.DataFrame(columns=headings, dtype=object))
+        table.name = next(free for free in names if free.casefold() not in taken)
+        self.dialect.dress(added, header_fill(sheet))
+        active.activate()
+        added.visible = sheet not in HIDDEN
+
+    def settle(self, sheet: str, cells: Grid) -> None:
+        """Excel shows each write at once."""
 
     def sheet(self, name: str) -> xw.Sheet:
-        return self._sheets[name.casefold()]
+        return self._sheets[self.tab(name)]
 
     def extent(self, sheet: str) -> Extent:
         used = self.sheet(sheet).used_range
@@ -61,7 +86,7 @@ class LiveBook:
         return Extent(rows, columns)
 
     def read(self, sheet: str) -> Grid | None:
-        return self._grid(self.used(sheet)) if self.has(sheet) else None
+        return replace(self._grid(self.used(sheet)), sheet=sheet) if self.has(sheet) else None
 
     def used(self, sheet: str) -> xw.Range:
         return _block(self.sheet(sheet), Cell(0, 0), *self.extent(sheet))
@@ -84,6 +109,24 @@ class LiveBook:
         found = np.argwhere((starts & (typed != values)) | spilled).tolist()  # text such as '=1+1 is its own value
         return {Cell(row, column): typed[row, column] or "=" for row, column in found}
 
+    def comments(self, sheet: str) -> dict[Cell, str]:
+        """What Excel now calls notes. A thread could not be put elsewhere with its authors."""
+        return {cell_at(note.location.address): note.text for note in self.sheet(sheet).notes}
+
+    def move_comments(self, sheet: str, moves: Mapping[Cell, Move]) -> None:
+        self._moves[sheet] = moves
+
+    def _move_comments(self, sheet: str, moves: Mapping[Cell, Move]) -> None:
+        """All are taken off before any is put back, since one may move to where another was."""
+        target, texts = self.sheet(sheet), {}
+        for note in list(target.notes):
+            if (cell := cell_at(note.location.address)) in moves:
+                texts[cell] = note.text
+                note.delete()
+        for cell, move in moves.items():
+            if move.to is not None and texts[cell]:
+                _block(target, move.to, 1, 1).add_note(texts[cell] + move.postscript)
+
     def fill(self, sheet: str, frame: pd.DataFrame, replaces: Extent, marked: Mask | None = None) -> None:
         target, size = self.writable(sheet), Extent(max(len(frame), 1) + 1, frame.shape[1])
         cells = np.full((max(size.rows, replaces.rows), max(size.columns, replaces.columns)), "", dtype=object)
@@ -97,7 +140,7 @@ class LiveBook:
             if has_totals:
                 table.show_totals = False
             table.resize(_block(target, Cell(0, 0), *size))
-        self._format(target, frame, replaces, unmark=marked is not None)
+        self._format(target, frame, replaces, header_fill(sheet), unmark=marked is not None)
 
         # One assignment both empties and writes, so that the table is never left without its numbers.
         self.dialect.write(_block(target, Cell(0, 0), *cells.shape), cells.tolist())
@@ -108,6 +151,8 @@ class LiveBook:
                 table.show_totals = True
         if marked is not None:
             self._mark(target, cells[: len(frame) + 1, : size.columns], marked)
+        if moves := self._moves.pop(sheet, None):
+            self._move_comments(sheet, moves)
 
     def put(self, sheet: str, entries: Mapping[Cell, Entry]) -> None:
         filled = self._filled.get(sheet, Extent(0, 0))
@@ -129,12 +174,14 @@ class LiveBook:
         check_size(frame, Place(self.name), "Select fewer items.")
         names = (name if number == 1 else f"{name} {number}" for number in range(1, len(self._sheets) + 2))
         name = next(free for free in names if not self.has(free))
-        sheet = self._sheets[name.casefold()] = self.book.sheets.add(name, after=self.book.sheets[-1])
-        self.fill(name, frame, Extent(0, 0), marked)
-        sheet.tables.add(
-            _block(sheet, Cell(0, 0), max(len(frame), 1) + 1, frame.shape[1]), table_style_name=style.TABLE_STYLE
-        )
+        sheet = self._sheets[name] = self.book.sheets.add(name, after=self.book.sheets[-1])
+        self._new_table(name, frame, marked)
         return sheet
+
+    def _new_table(self, sheet: str, frame: pd.DataFrame, marked: Mask | None = None) -> xw.main.Table:
+        self.fill(sheet, frame, Extent(0, 0), marked)
+        cells = _block(self.sheet(sheet), Cell(0, 0), max(len(frame), 1) + 1, frame.shape[1])
+        return self.sheet(sheet).tables.add(cells, table_style_name=style.TABLE_STYLE)
 
     def _grid(self, block: xw.Range) -> Grid:
         grid = Grid.from_rows(self.dialect.values(block), self.name, block.sheet.name, block.row - 1, block.column - 1)
@@ -154,9 +201,9 @@ class LiveBook:
             raise InputError("This sheet is protected. Unprotect it, and try again.", Place(self.name, sheet))
         return self.sheet(sheet)
 
-    def _format(self, sheet: xw.Sheet, frame: pd.DataFrame, old: Extent, unmark: bool) -> None:
+    def _format(self, sheet: xw.Sheet, frame: pd.DataFrame, old: Extent, fill: str, unmark: bool) -> None:
         looks = [style.column_look(str(heading), values) for heading, values in frame.items()]
-        fill, headings = header_fill(sheet.name), [str(heading) for heading in frame.columns]
+        headings = [str(heading) for heading in frame.columns]
         (shown,) = self.dialect.values(_block(sheet, Cell(0, 0), 1, len(headings)))
         # A column of mixed values is the user's, and so is its look.
         ours = [kind != np.dtype(object) or position >= old.columns for position, kind in enumerate(frame.dtypes)]

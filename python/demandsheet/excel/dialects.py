@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import xlwings as xw
 from xlwings.constants import ApplicationInternational, CellType
+from xlwings.utils import hex_to_rgb, rgb_to_int
 
 from demandsheet.data.demand import Mask
 from demandsheet.data.errors import InputError, Place
@@ -67,6 +68,15 @@ class Windows:
 
     def is_protected(self, sheet: xw.Sheet) -> bool:
         return bool(sheet.api.ProtectContents)
+
+    def has_fixed_sheets(self, book: xw.Book) -> bool:
+        return bool(book.api.ProtectStructure)
+
+    def dress(self, sheet: xw.Sheet, colour: str) -> None:
+        """Colour the active sheet's tab, and freeze its headings."""
+        sheet.api.Tab.Color = rgb_to_int(hex_to_rgb(colour))
+        window = self.app.api.ActiveWindow
+        window.SplitRow, window.FreezePanes = 1, True
 
     def may_be_filtered(self, table: xw.main.Table) -> bool:
         return bool(table.show_autofilter and table.api.AutoFilter.FilterMode)
@@ -132,6 +142,15 @@ class Mac:
 
     def is_protected(self, sheet: xw.Sheet) -> bool:
         return bool(sheet.api.protect_contents.get())
+
+    def has_fixed_sheets(self, book: xw.Book) -> bool:
+        return bool(book.api.protect_structure.get())
+
+    def dress(self, sheet: xw.Sheet, colour: str) -> None:
+        sheet.api.sheet_tab.color.set(hex_to_rgb(colour))
+        window = self.app.api.active_window
+        window.split_row.set(1)
+        window.freeze_panes.set(True)
 
     def may_be_filtered(self, table: xw.main.Table) -> bool:
         return bool(table.show_autofilter)

@@ -26,6 +26,11 @@ class OpenOrders:
     overdue: Floats  # those of them that are late or have no date
 
 
+def last_day_sold(sold: Demand) -> np.datetime64:
+    """The day at whose end an undated count is taken to have been made."""
+    return sold.calendar.following(1).start + np.timedelta64(int(end_of_sales(sold)) - 1, "D")
+
+
 def read_position(sold: Demand, items: pd.DataFrame, settings: Settings, findings: Findings) -> Position:
     def within(heading: str, lowest: float, highest: float, default: float) -> Floats:
         values = items[heading].to_numpy(float)
@@ -91,7 +96,8 @@ def read_orders(
     units = frame["Quantity"].to_numpy(float)
     due = day_number(frame["Due"].to_numpy(), sold.calendar.following(1))
     usable = (rows >= 0) & (units > 0)
-    late = usable & ~(due >= position.counted[rows])
+    # A count on a day that the sales cover was made at that day's end, after its deliveries as after its sales.
+    late = usable & ~(due >= (position.counted + (position.counted < end_of_sales(sold)))[rows])
     point_out(rows < 0, "Item", "Orders name an item, or a branch of it, that is not planned", "Set aside.")
     point_out((rows >= 0) & ~(units >= 0), "Quantity", "Orders have a blank or negative Quantity", "Set aside.")
     expected = "Expected no sooner than a new order. Give the new date, or delete what has arrived."

@@ -25,6 +25,13 @@ class Extent(NamedTuple):
     columns: int
 
 
+class Move(NamedTuple):
+    """Of a comment."""
+
+    to: Cell | None  # None takes it off the sheet
+    postscript: str = ""  # what the comment was about, where its new cell no longer shows that
+
+
 @dataclass(frozen=True)
 class Entry:
     """One cell's content. A `value` that is text stays text, whatever it starts with; None empties the cell."""
@@ -53,6 +60,15 @@ class Book(Protocol):
 
     def has(self, sheet: str) -> bool: ...
 
+    def tab(self, sheet: str) -> str:
+        """The name on the sheet's tab; see `sheets.tab_name`."""
+
+    def add_sheet(self, sheet: str, after: str) -> None:
+        """Add one of `SHEETS` with its empty table. From then on, `sheet` means this one to every other call."""
+
+    def settle(self, sheet: str, cells: Grid) -> None:
+        """Let later reads see what was written on this sheet, which is `cells`."""
+
     def extent(self, sheet: str) -> Extent:
         """From A1 to the end of the used range, which may be overstated."""
 
@@ -61,6 +77,12 @@ class Book(Protocol):
 
     def formulas(self, sheet: str) -> dict[Cell, str]:
         """The sheet's formulas, each starting with "=". The further cells of an array formula hold just "="."""
+
+    def comments(self, sheet: str) -> dict[Cell, str]:
+        """The text of each comment that `move_comments` can move."""
+
+    def move_comments(self, sheet: str, moves: Mapping[Cell, Move]) -> None:
+        """They move with the sheet's next `fill`."""
 
     def fill(self, sheet: str, frame: pd.DataFrame, replaces: Extent, marked: Mask | None = None) -> None:
         """Empty `replaces`, write `frame` from A1 with its headings, and resize the sheet's table, if it has one.

@@ -1,11 +1,10 @@
 """Where a comment belongs once its table has been rewritten: with the same row, under the same heading.
 
-One that has no such place is parked in row 1, to the right of the table, with what it was about.
+One that has no such place is taken off, and its words go to the Notes sheet.
 """
 
 import re
 from collections.abc import Iterable
-from itertools import count
 
 import numpy as np
 import pandas as pd
@@ -15,12 +14,9 @@ from demandsheet.data.entries import numbered, order_columns, pair
 from demandsheet.data.grid import Grid, cell_text
 from demandsheet.data.headings import BRANCH, LATE
 from demandsheet.planning.cycle.wide import DATE_HEADING
-from demandsheet.workbook.book import Cell
+from demandsheet.workbook.book import Cell, Move
 from demandsheet.workbook.kept import Filling, rows_in
 from demandsheet.workbook.sheet_cells import SheetCells
-from demandsheet.workbook.xlsx.comments import Move
-
-QUOTED_CELLS = 4  # of a row, to say which it was
 
 
 def comment_moves(comments: Iterable[Cell], old: SheetCells, new: Filling, keys: Iterable[str]) -> dict[Cell, Move]:
@@ -54,18 +50,8 @@ def comment_moves(comments: Iterable[Cell], old: SheetCells, new: Filling, keys:
             continue
         taken.add(free)
         places[cell] = Move(free, f" (on {old.headings[cell.column]})")
-    spare = (to for at in count(max(len(headings), old.extent.columns) + 1) if (to := Cell(0, at)) not in taken)
-    places |= {cell: Move(next(spare), _about(old, cell, keys)) for cell in homeless}
+    places |= dict.fromkeys(homeless, Move(None))
     return {cell: move for cell, move in places.items() if move.to != cell}
-
-
-def _about(old: SheetCells, cell: Cell, keys: list[str]) -> str:
-    if cell.row >= old.extent.rows or cell.column >= old.extent.columns:
-        return ""
-    columns = [old.headings.index(key) for key in keys] or slice(QUOTED_CELLS)
-    row = old.grid.take([cell.row], columns).texts()[0] if cell.row else []
-    about = ", ".join(filter(None, [*row, old.headings[cell.column]]))
-    return f" (on {about})" if about else ""
 
 
 def _new_rows(old: SheetCells, new: Filling, keys: list[str]) -> dict[int, int]:

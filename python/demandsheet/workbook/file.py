@@ -18,16 +18,14 @@ from demandsheet.data.errors import InputError, Place
 from demandsheet.data.files import SheetFile
 from demandsheet.data.grid import Grid
 from demandsheet.data.progress import report
-from demandsheet.workbook.book import Cell, Entry, Extent
-from demandsheet.workbook.comments import comment_moves
+from demandsheet.workbook.book import Cell, Entry, Extent, Move
 from demandsheet.workbook.formulas import changed_headings
-from demandsheet.workbook.kept import Filling
-from demandsheet.workbook.sheet_cells import SheetCells
-from demandsheet.workbook.sheets import DASHBOARD, HIDDEN, SHEETS, VIEW, header_fill
+from demandsheet.workbook.sheets import DASHBOARD, HIDDEN, SHEETS, VIEW, header_fill, new_tab_name, tab_name
 from demandsheet.workbook.xlsx import saved_values
+from demandsheet.workbook.xlsx.adding import copy_sheet
 from demandsheet.workbook.xlsx.cells import Speller
 from demandsheet.workbook.xlsx.charts import ChartCaches
-from demandsheet.workbook.xlsx.comments import commented_cells, move_comments
+from demandsheet.workbook.xlsx.comments import comment_texts, move_comments
 from demandsheet.workbook.xlsx.package import MAIN, RELATION_ID, Package, pack
 from demandsheet.workbook.xlsx.stored import StoredSheet
 from demandsheet.workbook.xlsx.stylesheet import Stylesheet
@@ -54,6 +52,7 @@ class FileBook:
         self._grids: dict[str, Grid] = {}
         self._stored: dict[str, StoredSheet] = {}
         self._edits: dict[str, Edits] = {}
+        self._moves: dict[str, Mapping[Cell, Move]] = {}
         with self._intact():
             self._package = Package(source.read_bytes())
             self._workbook_part = self._package.relations("", "officeDocument")[0].part
@@ -63,6 +62,7 @@ class FileBook:
             parts = {link.id: link.part for link in self._package.relations(self._workbook_part, "worksheet")}
             sheets = {sheet.get("name"): sheet.get(RELATION_ID) for sheet in workbook.iterfind("{*}sheets/{*}sheet")}
             self._parts = {name: parts[link] for name, link in sheets.items() if link in parts}
+        self._tabs = list(sheets)  # with those that hold only a chart
         from_1904 = any(each.get("date1904") in ("1", "true") for each in workbook.iterfind("{*}workbookPr"))
         self._speller = Speller.of_system(from_1904)
 
@@ -75,16 +75,39 @@ class FileBook:
         return list(self._parts)
 
     def has(self, sheet: str) -> bool:
-        return sheet in self._parts
+        return self.tab(sheet) in self._parts
+
+    def tab(self, sheet: str) -> str:
+        return tab_name(sheet, self._parts)
+
+    def add_sheet(self, sheet: str, after: str) -> None:
+        template, name = FileBook(TEMPLATE), new_tab_name(sheet, self._tabs)
+        source = template._package, template._part(sheet)
+        with self._intact():
+            part = copy_sheet(*source, self._package, self._workbook_part, name, self.tab(after), sheet in HIDDEN)
+        self._parts[name] = part
+        self._tabs.append(name)
+        frame = pd.DataFrame(columns=SHEETS[sheet].headings, dtype=object)
+        self.fill(sheet, frame, Extent(0, 0))
+        self._stored.pop(sheet, None)
+        self._grids[sheet] = Grid.from_frame(frame, self.name, sheet)
+        self.settle(sheet, self._grids[sheet])
+
+    def settle(self, sheet: str, cells: Grid) -> None:
+        rows, columns = cells.row_numbers, cells.column_numbers
+        self._grids[sheet] = replace(
+            self.read(sheet) or cells, codes=cells.codes, values=cells.values, row_numbers=rows, column_numbers=columns
+        )
+        with self._intact():
+            self._apply()
 
     def extent(self, sheet: str) -> Extent:
         return self._sheet(sheet).extent
 
     def read(self, sheet: str) -> Grid | None:
         if self.has(sheet) and sheet not in self._grids:
-            self._grids[sheet] = replace(
-                self._cells.grid(sheet), source=self.name, percent_formats=partial(self._percent_formats, sheet)
-            )
+            grid, percent_formats = self._cells.grid(self.tab(sheet)), partial(self._percent_formats, sheet)
+            self._grids[sheet] = replace(grid, source=self.name, sheet=sheet, percent_formats=percent_formats)
         return self._grids.get(sheet)
 
     def _percent_formats(self, sheet: str, cells: list[tuple[int, int]]) -> list[bool]:
@@ -95,12 +118,18 @@ class FileBook:
     def formulas(self, sheet: str) -> dict[Cell, str]:
         return self._sheet(sheet).formulas
 
-    def comments(self, sheet: str) -> list[Cell]:
+    def comments(self, sheet: str) -> dict[Cell, str]:
         with self._intact():
-            return commented_cells(self._package, self._parts[sheet])
+            return comment_texts(self._package, self._part(sheet))
+
+    def move_comments(self, sheet: str, moves: Mapping[Cell, Move]) -> None:
+        self._moves[sheet] = moves
 
     def fill(self, sheet: str, frame: pd.DataFrame, replaces: Extent, marked: Mask | None = None) -> None:
         self._edits[sheet] = Edits(frame, replaces, marked)
+        if moves := self._moves.pop(sheet, None):
+            with self._intact():
+                move_comments(self._package, self._part(sheet), moves)
 
     def put(self, sheet: str, entries: Mapping[Cell, Entry]) -> None:
         if entries:
@@ -129,7 +158,6 @@ class FileBook:
         """Not atomic: that is `save`."""
         report("Writing the workbook")
         with self._intact():
-            self._move_comments()
             self._grids.clear()
             self._apply()
         with path.open("wb") as file:
@@ -155,28 +183,31 @@ class FileBook:
                 package.replace(table.part, table.root)
             if sheet not in HIDDEN:
                 writer.size_columns(unchanged)
-            writers[self._parts[sheet]] = writer
+            writers[self._part(sheet)] = writer
         if styles.changed:
             package.replace(styles_part, styles.root)
         with ThreadPoolExecutor(2) as threads:  # Arrow and zlib release the GIL
             packed = threads.map(lambda writer: pack(writer.pieces()), writers.values())
             for part, content in zip(writers, packed, strict=True):
                 package.replace(part, content)
-        changed = {*self._edits, *(table.name for table in tables.values())}
+        changed = {*map(self.tab, self._edits), *(table.name for table in tables.values())}
         saved_values.recalculate_on_opening(package, self._workbook_part, changed)
         self._edits.clear()
         self._stored.clear()
 
+    def _part(self, sheet: str) -> str:
+        return self._parts[self.tab(sheet)]
+
     def _sheet(self, sheet: str) -> StoredSheet:
         if sheet not in self._stored:
             with self._intact():
-                self._stored[sheet] = StoredSheet(self._package.read(self._parts[sheet]))
+                self._stored[sheet] = StoredSheet(self._package.read(self._part(sheet)))
         return self._stored[sheet]
 
     def _table(self, sheet: str) -> TablePart | None:
         """The table that the sheet's new rows belong to."""
         edits = self._edits[sheet]
-        links = self._package.relations(self._parts[sheet], "table")
+        links = self._package.relations(self._part(sheet), "table")
         tables = [TablePart(link.part, self._package.tree(link.part)) for link in links]
         covered = [table for table in tables if edits.clears(table.first)]
         if len(covered) > 1:
@@ -187,17 +218,10 @@ class FileBook:
             )
         return covered[0] if covered else None
 
-    def _move_comments(self) -> None:
-        for sheet, edits in self._edits.items():
-            if sheet in SHEETS and (comments := self.comments(sheet)):
-                new = Filling(sheet, edits.frame, edits.replaces, entries=edits.entries)
-                if moves := comment_moves(comments, SheetCells.of(self, sheet), new, SHEETS[sheet].keys):
-                    move_comments(self._package, self._parts[sheet], moves)
-
     def _follow_headings(self, tables: dict[str, TablePart]) -> None:
         new = {table.name: (table.headings, list(self._edits[sheet].frame.columns)) for sheet, table in tables.items()}
         changes = {name: changed for name, pair in new.items() if (changed := changed_headings(*pair))}
-        sheets = {part: sheet for sheet, part in self._parts.items()}
+        sheets = {self._part(sheet): sheet for sheet in self._stored}
         for part in self._package.parts if changes else ():
             if part.endswith(".xml") and any(kind in part for kind in _PARTS_WITH_FORMULAS):
                 xml = self._package.read(part)

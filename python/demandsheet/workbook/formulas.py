@@ -60,6 +60,11 @@ def keeps_to_row(formula: str, row: int) -> bool:
     return all(int(name) == row + 1 for name in named if name.isdigit())
 
 
+def is_constant(formula: str) -> bool:
+    """Whether it is only arithmetic on numbers, as people type a figure that they have yet to add up."""
+    return bool(re.fullmatch(r"=[-+*/^%().\d\s]+", formula))
+
+
 def renamed(formula: str, table: str, headings: Mapping[str, str | None], inside: bool = False) -> str:
     """The formula after a table's columns got new `headings`; None stands for a column that is gone.
 

@@ -2,13 +2,13 @@
 
 The user's columns stay where they are, so that formulas which point at them stay true, and ours flow around them.
 What is typed in such a column follows its row. Any other cell keeps its address, or else stops the refresh.
+What was typed on a row that has gone, or over a result, becomes a note.
 """
 
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,19 +17,14 @@ from demandsheet.data.demand import Ints, Mask, Texts, code_key
 from demandsheet.data.errors import InputError
 from demandsheet.data.grid import Grid, cell_text
 from demandsheet.data.headings import TOTAL
-from demandsheet.workbook.book import Book, Cell, Entry, Extent
+from demandsheet.workbook.book import Book, Cell, Entry, Extent, Move
+from demandsheet.workbook.checksum import cell_hashes, changed_cells, checksum
 from demandsheet.workbook.formulas import changed_headings, keeps_to_row, renamed, shifted
+from demandsheet.workbook.layout import Written
+from demandsheet.workbook.notes import ROW_GONE, TYPED_OVER, Note, notes_on
 from demandsheet.workbook.sheet_cells import SheetCells, table_headings
 
 _SPARE = re.compile(r"Column\d+")
-
-
-class Written(NamedTuple):
-    """What the last refresh put on a sheet."""
-
-    rows: int
-    headings: tuple[str, ...]
-    checksums: tuple[str, ...] = ()  # one for each heading; on a sheet that the user fills, one of the whole export
 
 
 @dataclass(frozen=True)
@@ -39,13 +34,19 @@ class Filling:
     replaces: Extent
     marked: Mask | None = None
     entries: dict[Cell, Entry] = field(default_factory=dict)
+    notes: tuple[Note, ...] = ()  # what it leaves no place for
+    typed_over: tuple[str, ...] = ()  # the headings of the results that had been changed by hand
+    comments: dict[Cell, Move] = field(default_factory=dict)
 
     @cached_property
     def grid(self) -> Grid:
         return Grid.from_frame(self.frame, sheet=self.sheet)
 
     def write(self, book: Book) -> None:
-        book.fill(self.sheet, self.frame, self.replaces, self.marked)
+        """A frame without columns leaves the table as it is."""
+        if self.frame.shape[1]:
+            book.move_comments(self.sheet, self.comments)
+            book.fill(self.sheet, self.frame, self.replaces, self.marked)
         book.put(self.sheet, self.entries)
 
 
@@ -77,8 +78,8 @@ def around_users_cells(
 ) -> Filling:
     """`takes_rows` says that what was typed over the table, or straight under it, was read and need not be kept."""
     old = _OldTable(cells, written, keys, takes_rows)
-    if not takes_rows:
-        old.refuse_formulas_over_results()
+    changed, typed = ([], np.zeros((0, 0), bool)) if takes_rows else old.typed_over(written)
+    notes = notes_on(cells, typed, TYPED_OVER)
     kept = old.users_columns()
     free = (position for position in range(frame.shape[1] + len(kept)) if position not in kept)
     positions = dict(zip(frame.columns, free, strict=False))
@@ -88,11 +89,14 @@ def around_users_cells(
     old.refuse_cells_in_the_way(Extent(max(len(frame), 1) + 1, width), kept)
     replaces = Extent(old.end, max(old.width, max(kept, default=0) + 1))
     if not kept:
-        return Filling(cells.grid.sheet, frame, replaces, marked, old.loose_entries(replaces, kept))
+        entries = old.loose_entries(replaces, kept)
+        return Filling(cells.grid.sheet, frame, replaces, marked, entries, notes, tuple(changed))
 
     ours = {position: heading for heading, position in positions.items()}
     headings = _headings([ours.get(at) or (cells.headings[at] if at in kept else "") for at in range(width)], ours)
-    entries = old.loose_entries(replaces, kept) | old.followed(kept, frame)
+    followed, orphans = old.followed(kept, frame)
+    entries = old.loose_entries(replaces, kept) | followed
+    notes += notes_on(cells, orphans, ROW_GONE)
     entries |= {cell: cells.entry(cell) for at in kept if at >= width and cells.used[cell := Cell(0, at)]}
     changes = changed_headings(cells.headings[: old.width], headings)
     for cell, entry in entries.items():
@@ -110,14 +114,15 @@ def around_users_cells(
     if marked is not None:
         marked, narrow = np.zeros((len(frame), width), bool), marked
         marked[:, list(ours)] = narrow
-    return Filling(cells.grid.sheet, pd.DataFrame(columns), replaces, marked, entries)
+    return Filling(cells.grid.sheet, pd.DataFrame(columns), replaces, marked, entries, notes, tuple(changed))
 
 
 def has_users_cells(cells: SheetCells, written: Written, keys: tuple[str, ...]) -> bool:
     try:
-        return bool(_OldTable(cells, written, keys, takes_rows=False).loose.any())
+        old = _OldTable(cells, written, keys, takes_rows=False)
     except InputError:
         return True
+    return bool(old.loose.any() or old.typed_over(written)[0])
 
 
 def _headings(wanted: list[str], ours: Iterable[int]) -> list[str]:
@@ -185,10 +190,26 @@ class _OldTable:
         alone = self.cells.used[:, beside].any(axis=0).sum() == 1
         return bool(len(typed) and alone) and all(isinstance(value, str) for value in typed)
 
-    def refuse_formulas_over_results(self) -> None:
-        if (over := self.cells.calculated & ~self.loose).any():
-            problem = "This column is rewritten, so the formula would be lost. Move it to a column of your own."
-            raise InputError(problem, self.cells.grid.first(over)[1])
+    def typed_over(self, written: Written) -> tuple[list[str], Mask]:
+        """The headings of the results that are not as they were written, and the cells, where those can be told."""
+        cells, typed = self.cells, self.cells.calculated & ~self.loose
+        headings = written.headings[: len(written.checksums)]
+        columns = {at: cells.headings.index(name) for at, name in enumerate(headings) if name in cells.headings}
+        hashes, differ = np.zeros((len(self.rows), len(headings)), np.uint64), np.zeros(len(headings), bool)
+        nudged = bool(written.row_checksums)  # format 1 had neither
+        for at, column in columns.items():
+            hashes[:, [at]] = cell_hashes(cells.grid.take(self.rows, [column]), nudged)
+            differ[at] = checksum(hashes[:, [at]]) != written.checksums[at]
+        keys = [at for at, heading in enumerate(headings) if heading in self.keys]
+        if written.row_checksums and differ.any():
+            changed, unknown = changed_cells(hashes, keys, written.row_checksums, differ)
+            changed[unknown] = hashes[unknown] != 0
+            for at, column in columns.items():
+                typed[self.rows, column] |= changed[:, at]
+        named = set(np.nonzero(typed)[1].tolist())
+        if not written.row_checksums and not differ[keys].any():  # rows deleted or inserted change every column
+            named |= {columns[at] for at in np.flatnonzero(differ).tolist()}
+        return [cells.headings[at] for at in sorted(named)], typed
 
     def refuse_cells_in_the_way(self, table: Extent, kept: set[int]) -> None:
         in_the_way = self.loose[: table.rows, : table.columns].copy()
@@ -203,9 +224,9 @@ class _OldTable:
         between[np.ix_(np.append(0, self.rows), np.array(sorted(kept), int))] = False
         return {cell: self.cells.entry(cell) for cell in map(Cell._make, np.argwhere(between).tolist())}
 
-    def followed(self, kept: set[int], frame: pd.DataFrame) -> dict[Cell, Entry]:
-        """The cells of the user's columns, each in the new row of its item."""
-        cells, entries = self.cells, {}
+    def followed(self, kept: set[int], frame: pd.DataFrame) -> tuple[dict[Cell, Entry], Mask]:
+        """The cells of the user's columns, each in the new row of its item; and those whose row has gone."""
+        cells, entries, orphans = self.cells, {}, np.zeros(self.cells.extent, bool)
         old_keys = cells.grid.take(self.rows, list(self.keys.values()))
         new_rows = dict(zip(self.rows.tolist(), rows_in(frame[list(self.keys)], old_keys), strict=True))
         for at in sorted(kept):
@@ -220,12 +241,13 @@ class _OldTable:
                 entry = cells.entry(cell)
                 row = cell.row if spills or not keeps_to_row(entry.formula, cell.row) else new_rows[cell.row]
                 if row == 0:
-                    raise self._orphaned(cell)
+                    orphans[cell] = True
+                    continue
                 target = Cell(row, at)
                 if target in entries or (row != cell.row and row not in new_rows and self._is_loose(target)):
                     raise self._blocked(target)
                 entries[target] = replace(entry, formula=shifted(entry.formula, row - cell.row))
-        return entries
+        return entries, orphans
 
     def _is_loose(self, cell: Cell) -> bool:
         return cell.row < len(self.loose) and bool(self.loose[cell])
@@ -241,14 +263,6 @@ class _OldTable:
         return InputError(
             "The table now needs this cell, so what is in it would be lost. Move it to a sheet of your own, "
             "or to the right of the table with an empty column between.",
-            self.cells.grid.place(*cell),
-        )
-
-    def _orphaned(self, cell: Cell) -> InputError:
-        row = ", ".join(filter(None, (cell_text(self.cells.value(Cell(cell.row, at))) for at in self.keys.values())))
-        return InputError(
-            f"This cell belongs to the row for {row[:100]}, which the new table does not have. "
-            "Move what is in it to a sheet of your own, or clear it.",
             self.cells.grid.place(*cell),
         )
 

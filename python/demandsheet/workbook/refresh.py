@@ -16,6 +16,7 @@ from demandsheet.planning.branches.merge import Returned
 from demandsheet.planning.cycle.record import check_format
 from demandsheet.planning.plan import Plan, make_plan
 from demandsheet.workbook.book import Book
+from demandsheet.workbook.counts import Counts
 from demandsheet.workbook.dashboard import curves, headlines
 from demandsheet.workbook.dashboard.drawing import draw_dashboard
 from demandsheet.workbook.draft import Draft
@@ -27,7 +28,8 @@ from demandsheet.workbook.sales_import import take_sales
 from demandsheet.workbook.settings_sheet import book_settings, settings_entries, without_stale_dates
 from demandsheet.workbook.sheets import DASHBOARD, SERIES, VIEW
 from demandsheet.workbook.staleness import old_sales, warn_of_old_sales
-from demandsheet.workbook.tables import Arrangement, check_sheets
+from demandsheet.workbook.tables import Arrangement
+from demandsheet.workbook.upgrade import check_sheets, upgrade
 
 
 def refresh_book(
@@ -52,12 +54,13 @@ def refresh_book(
     check_format(book.read("Record"))  # first, since a newer workbook may have other sheets and settings
     check_sheets(book)
     settings = without_stale_dates(book_settings(book, given, findings), given, sales is not None, findings)
+    upgrade(book, settings, findings)
     exports = {"Items": items, "Orders": orders, "Events": events, "Budget": budget}
     taken = [take_table(book, name, file, settings, findings) for name, file in exports.items() if file is not None]
     if sales is not None:
         taken.append(take_sales(book, sales, settings, findings, replacing))
-    inputs = [export.filling for export in taken]
-    grids = {filling.sheet: replace(filling.grid, source=book.name) for filling in inputs}
+    inputs, counts = [export.filling for export in taken], Counts(book, taken, settings)
+    grids = {filling.sheet: replace(filling.grid, source=book.name) for filling in inputs} | {"Items": counts.grid}
     try:
         plan = make_plan(lambda sheet: grids.get(sheet) or book.read(sheet), settings, findings, returned)
     except InputError as fault:
@@ -66,7 +69,7 @@ def refresh_book(
             raise
         raise InputError(fault.problem, place) from None
     warn_of_old_sales(plan, findings)
-    write_plan(book, plan, settings, findings, inputs)
+    write_plan(book, plan, settings, findings, counts.fillings(plan.outlook.sold))
     if not callers_draft:
         book.commit()
     return plan

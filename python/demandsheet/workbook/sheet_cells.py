@@ -1,10 +1,11 @@
 """A sheet's values and formulas, by their place on the sheet."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from demandsheet.data.demand import Mask
 from demandsheet.data.errors import InputError, Place
@@ -67,6 +68,26 @@ class SheetCells:
         """The cell as it is, for writing back."""
         value, formula = self.value(cell), self.formulas.get(cell, "")
         return Entry(None if value == UNCALCULATED else value, formula, cell)
+
+    def with_columns(self, headings: Iterable[str]) -> tuple[pd.DataFrame, list[int]]:
+        """The sheet as a frame, with those of `headings` that it lacks at the right; and where each of them is."""
+        first, *rows = self.grid.rows() if self.used.any() else [[]]
+        columns = []
+        for heading in headings:
+            if (at := self.column(heading)) is None:
+                at, first = len(first), [*first, heading]
+            columns.append(at)
+        values = np.full((len(rows), len(first)), None, dtype=object)
+        if rows:
+            values[:, : self.grid.width] = rows
+        return pd.DataFrame(values, columns=pd.Index(first, dtype=object), dtype=object), columns
+
+
+def with_rows(frame: pd.DataFrame, rows: Sequence[Mapping[int, object]]) -> pd.DataFrame:
+    """Each further row gives its values by the number of their column."""
+    added = np.array([[row.get(at) for at in range(frame.shape[1])] for row in rows], dtype=object)
+    values = np.vstack([frame.to_numpy(object), added.reshape(len(rows), frame.shape[1])])
+    return pd.DataFrame(values, columns=frame.columns, dtype=object)
 
 
 def table_headings(headings: Iterable[object]) -> list[str]:

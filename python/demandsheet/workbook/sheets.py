@@ -1,5 +1,6 @@
 """Which sheets a planning workbook has, in the order of their tabs, and whose they are."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -9,6 +10,9 @@ DASHBOARD = "Dashboard"
 VIEW = "View"
 SERIES = "Series"
 LAYOUT = "Layout"
+NOTES = "Notes"
+COUNTS = "Counts"
+_OURS = " (demandsheet)"  # after the name of a sheet of ours, where one of the user's had that name first
 
 
 class Owner(Enum):
@@ -68,13 +72,34 @@ SHEETS = {
     "Changes": _sheet(Owner.PRODUCT, "Item, Branch", "Last cycle, This cycle, Change"),
     "Tracking": _sheet(Owner.PRODUCT, "Lag", "Compared, Forecast WMAPE, Forecast bias, Plan WMAPE, Plan bias"),
     "Archive": _sheet(Owner.PRODUCT, "Cycle, Period, Item, Branch, Measure", "Lag 1"),
+    NOTES: _sheet(Owner.USER, "", "When, Sheet, Row, Heading, Text, Why"),
     "Record": _sheet(Owner.HIDDEN, "", "Entry, Value, Item, Branch, Category, Model, Correction, Note"),
     LAYOUT: _sheet(Owner.HIDDEN, "", "Sheet, Rows, Headings, Checksum"),
+    COUNTS: _sheet(Owner.HIDDEN, "", "Row, On hand, Counted on, Exported, Sales end, Sales cells"),
     SERIES: _sheet(Owner.HIDDEN, "", "Label, Item"),
     VIEW: Sheet(Owner.HIDDEN),
 }
 
+# Those of format 1. A workbook gains each of the others when it is next refreshed.
+FIRST_SHEETS = frozenset(
+    (
+        *("Dashboard", "Plan", "Backorders", "Forecast", "Summary", "Checks", "Sales", "Items", "Orders", "Events"),
+        *("Overrides", "Budget", "Outcomes", "Settings", "Accuracy", "Portfolio", "Concentration", "Recurring"),
+        *("Changes", "Tracking", "Archive", "Record", "Layout", "Series", "View"),
+    )
+)
 HIDDEN = {name for name, sheet in SHEETS.items() if sheet.owner is Owner.HIDDEN}
+
+
+def tab_name(sheet: str, tabs: Iterable[str]) -> str:
+    """What a sheet is called among a workbook's `tabs`, whose letter case does not count."""
+    spelled = {tab.casefold(): tab for tab in tabs}
+    return spelled.get((sheet + _OURS).casefold()) or spelled.get(sheet.casefold(), sheet)
+
+
+def new_tab_name(sheet: str, tabs: Iterable[str]) -> str:
+    """The user's sheet keeps its name, since formulas, macros and other files may know it by that."""
+    return sheet + _OURS if sheet.casefold() in map(str.casefold, tabs) else sheet
 
 
 def header_fill(sheet: str) -> str:

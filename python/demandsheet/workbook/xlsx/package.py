@@ -7,13 +7,17 @@ import zipfile
 import zlib
 from collections.abc import Iterable
 from io import BytesIO
+from itertools import count
 from typing import BinaryIO, NamedTuple, TypeAlias
 from urllib.parse import unquote
 
 from lxml import etree
 
 MAIN = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
-RELATION_ID = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
+_RELATION_TYPES = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+RELATION_ID = f"{{{_RELATION_TYPES}}}id"
+_NO_RELATIONS = b'<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships"/>'
+_TYPES = "[Content_Types].xml"
 _PARSER_OPTIONS = {"resolve_entities": False, "huge_tree": True}
 _LOCAL_HEADER = struct.Struct("<26xHH")  # ends with the lengths of the name and the extra field
 _SIZES_FOLLOW_DATA = 0x08
@@ -89,10 +93,28 @@ class Package:
                 found.append(relation)
         return found
 
+    def add(self, owner: str, kind: str, stem: str, content: Element) -> Relation:
+        """A new part of the spreadsheet, named by `stem` and a number, with its content type and `owner`'s link."""
+        taken = set(map(str.casefold, self.parts))
+        part = next(name for number in count(1) if (name := f"{stem}{number}.xml").casefold() not in taken)
+        listing = _relations_part(owner)
+        links = self.tree(listing) if listing in self.parts else parse(_NO_RELATIONS)
+        ids = {link.get("Id") for link in links}
+        relation = Relation(next(name for number in count(1) if (name := f"rId{number}") not in ids), kind, part)
+        target = posixpath.relpath(f"/{part}", f"/{posixpath.dirname(owner)}")
+        add_child(links, "Relationship", Id=relation.id, Type=f"{_RELATION_TYPES}/{kind}", Target=target)
+        types = self.tree(_TYPES)
+        content_type = f"application/vnd.openxmlformats-officedocument.spreadsheetml.{kind}+xml"
+        add_child(types, "Override", PartName=f"/{part}", ContentType=content_type)
+        for name, root in (part, content), (listing, links), (_TYPES, types):
+            self.parts.setdefault(name, zipfile.ZipInfo(name))
+            self.replace(name, root)
+        return relation
+
     def remove(self, owner: str, relation: Relation) -> None:
         """Take a part out, with its content type and `owner`'s link to it."""
         del self.parts[relation.part]
-        mentions = (_relations_part(owner), "Id", relation.id), ("[Content_Types].xml", "PartName", f"/{relation.part}")
+        mentions = (_relations_part(owner), "Id", relation.id), (_TYPES, "PartName", f"/{relation.part}")
         for part, attribute, value in mentions:
             root = self.tree(part)
             root[:] = [child for child in root if child.get(attribute) != value]
