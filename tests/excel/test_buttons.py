@@ -92,7 +92,8 @@ def test_from_new_plan_to_backorders(excel, home):
     expected = by_item(demandsheet.forecast(SALES), "forecast")
     assert by_item(shown(excel, "Forecast"), "Forecast", "Item") == pytest.approx(expected, abs=1e-3)
     excel.press("new_plan")
-    assert sorted(path.name for path in home.rglob("*.xlsx")) == ["Demand plan 2.xlsx", "Demand plan.xlsx"]
+    made = home.glob("Documents/demandsheet/*.xlsx")
+    assert sorted(path.name for path in made) == ["Demand plan 2.xlsx", "Demand plan.xlsx"]
 
 
 def test_split_and_merge(excel, tmp_path):

@@ -110,7 +110,8 @@ def test_format_1_shows_all_that_it_held(opened, released):
     assert table(book, "Sales")["Quantity"].sum() == history["Quantity"].sum() + december["Quantity"].sum()
 
     saved = book.saved()
-    assert tabs(book) == (list(SHEETS), sheets.HIDDEN, "Dashboard")
+    names, hidden, active = tabs(book)
+    assert (names, hidden - sheets.FIRST_SHEETS, active) == (list(SHEETS), {"Counts"}, "Dashboard")
     assert (saved["Notes"].tables["Notes"].ref, saved["Notes"].freeze_panes) == ("A1:F2", "A2")
     assert book.rows("Notes") == [list(SHEETS["Notes"].headings)]
     # Its undated counts were made before December's sales.

@@ -24,7 +24,7 @@ from demandsheet.workbook.sheets import LAYOUT, NOTES, SHEETS, Owner
 from demandsheet.workbook.upgrade import is_ours
 
 _NOT_DATA = ("Settings", "Overrides")  # the first is never empty, and planning knows the work on the second
-_UNWATCHED = ("Plan", "Archive", "Checks")  # the first two are read back, and so keep what is typed
+_UNWATCHED = ("Plan", "Archive")  # these are read back, and so keep what is typed
 _COMPARED_WITH_RECORD = ("Forecast", "Plan")  # planning names the very cells that were typed in this column
 
 
