@@ -164,6 +164,19 @@ def test_the_end_of_a_season_is_no_cut():
     assert len(after(rows[rows["Date"] < "2024-10-01"], rows[rows["Date"] >= "2024-10-01"])) == len(rows)
 
 
+@pytest.mark.parametrize("layout", [monthly, wide])
+@pytest.mark.parametrize(("units", "march"), [(7, 317), (-9, 301), (250, 250), (0, 0)])
+def test_a_stray_total_corrects_unless_it_can_only_be_a_late_line(layout, units, march):
+    export = layout(pd.concat([line("2024-03-05", units), JUNE]))
+    assert sold(layout(OLD), export, export) == {"A": [310, 290, march, 300, 310, 300], "B": MONTHS, "C": MONTHS}
+
+
+def test_order_lines_turn_wide_days_long():
+    by_day = OLD.pivot_table(index="Item", columns="Date", values="Quantity", aggfunc="sum").reset_index()
+    sheet = after(by_day, JUNE)
+    assert (len(sheet), sold(sheet)) == (len(OLD) // 2 + len(JUNE), dict.fromkeys("ABC", MONTHS))
+
+
 def test_one_customers_total_leaves_the_others():
     old = pd.concat([monthly(OLD).assign(Customer=name) for name in ("Ek", "Li", "Roy")])
     assert sold(old, old[1:2].assign(Quantity=300))["A"] == [930, 880, 930, 900, 930]

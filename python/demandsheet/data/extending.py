@@ -85,6 +85,8 @@ def extend_sales(
     if LATE in ledger and ledger[LATE].isna().all():
         ledger = ledger.drop(columns=LATE)
     wide = not old.date_columns and known.grain != LINES
+    if wide and by_day and fresh.order_lines:  # which have no wide form
+        wide, ledger = False, ledger[ledger[UNITS].notna()]
     return _fitted(ledger, wide, known + fresh if by_day else known, new, settings, findings)
 
 

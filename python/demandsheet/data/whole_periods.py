@@ -16,6 +16,7 @@ from demandsheet.data.timeline import Coverage
 
 FEW_DAYS, FEW_LINES = 2, 2
 WORKING_DAYS = 5
+SMALL_PART = 3  # times less
 SCATTERED = 3  # times fewer days with a line than in the export's fullest period
 
 
@@ -47,7 +48,8 @@ def in_periods(
             place,
         )
     if own.period == period:
-        return _marked(on_first_days(added, sheet), added, _credits(kept, on_first_days(added, sheet), settings), [])
+        dated = on_first_days(added, sheet)
+        return _marked(dated, added, _no_totals(kept, dated, sheet, settings), [])
     late = _late(kept, added, sheet, settings) if own.period == "day" else np.zeros(len(added), bool)
     lates = _marked(on_first_days(added, sheet), added, late, order_columns(kept, added))[late]
     body = added[~late & added[DAY].notna()]
@@ -77,14 +79,21 @@ def _marked(ledger: pd.DataFrame, dated: pd.DataFrame, late: Mask, orders: list[
     return ledger.assign(**{LATE: marks})
 
 
-def _credits(kept: pd.DataFrame, added: pd.DataFrame, settings: Settings) -> Mask:
-    """A lone negative row for a period with sales is a return, not that period's new total."""
-    if not (pd.to_numeric(added[UNITS], errors="coerce") < 0).any():
-        return np.zeros(len(added), bool)
+def _no_totals(kept: pd.DataFrame, added: pd.DataFrame, sheet: Calendar, settings: Settings) -> Mask:
+    """Stray rows that cannot be their period's new total: returns, and a small part of what the key always sells."""
     entries = side_by_side(kept, added, [], settings)
-    new, periods = entries.new & entries.counted, numbered(entries.days)
-    sold = entries.per_cell(entries.old & entries.counted & ~entries.late, entries.units) > 0
-    return (new & sold & (total(periods, new & (entries.units >= 0)) == 0))[entries.new]
+    new, old = entries.new & entries.counted, entries.old & entries.counted & ~entries.late & entries.in_export
+    units, had = entries.units, entries.per_cell(old, entries.units)
+    new &= had > 0
+    if not (new & (SMALL_PART * units < had)).any():
+        return np.zeros(len(added), bool)
+    periods, at = numbered(entries.days), sheet.position(entries.days.astype("M8[D]"))
+    skipped = np.setdiff1d(at[old], at[entries.new & entries.counted])
+    stray = (2 * total(periods, new) < total(periods, old)) | np.isin(at + 1, skipped)
+    least = pd.Series(units[old]).groupby(entries.keys[old]).quantile(0.25).reindex(entries.keys).to_numpy()
+    small = (units > 0) & (SMALL_PART * units < np.minimum(had, least)) & (entries.per_cell(old) == 1)
+    returned = (units < 0) & (total(periods, new & (units >= 0)) == 0)
+    return (new & (returned | (stray & small & (entries.per_cell(new) == 1))))[entries.new]
 
 
 def _late(kept: pd.DataFrame, added: pd.DataFrame, sheet: Calendar, settings: Settings) -> Mask:
