@@ -1,17 +1,17 @@
 """Seals on a branch file's sheets, by which the cells that someone has changed there are found."""
 
 import json
-from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from demandsheet.data.demand import Mask
-from demandsheet.data.grid import Grid, cell_text
+from demandsheet.data.grid import Grid
 from demandsheet.planning.branches.asides import Aside, asides_in
 from demandsheet.planning.cycle.record import Record
 from demandsheet.workbook.book import Cell
+from demandsheet.workbook.checksum import Hashes, cell_hashes, changed_cells, checksum, row_checksums
 from demandsheet.workbook.file import FileBook
 from demandsheet.workbook.formulas import address
 from demandsheet.workbook.returned import ReturnedFile
@@ -35,7 +35,7 @@ def seals_for(tables: dict[str, pd.DataFrame], template: FileBook) -> dict[str, 
     assert dashboard is not None and settings is not None, "the template has every sheet"
     formulas = set(map(address, template.formulas(DASHBOARD)))
     labels = {aside.address for aside in asides_in(dashboard, dashboard.filled)} - formulas
-    seals = {sheet: _seal(grid) for sheet, grid in (grids | {"Settings": settings}).items()}
+    seals = {sheet: _seal(sheet, grid) for sheet, grid in (grids | {"Settings": settings}).items()}
     return seals | {DASHBOARD: json.dumps({"formulas": sorted(formulas), "labels": sorted(labels)})}
 
 
@@ -49,7 +49,7 @@ def asides_of(file: ReturnedFile, record: Record) -> list[Aside]:
         if sheet == DASHBOARD:
             asides += _on_dashboard(grid, json.loads(seal), file.formulas(sheet)) if seal else []
         elif seal:
-            asides += asides_in(grid, _changed(grid, json.loads(seal)))
+            asides += asides_in(grid, _changed(sheet, grid, json.loads(seal)))
         elif sheet in _LAST_HEADINGS:
             last = grid.take([0]).texts()[0] == _LAST_HEADINGS[sheet]
             beyond = last.any() & (np.arange(grid.width) > last.argmax())
@@ -60,38 +60,31 @@ def asides_of(file: ReturnedFile, record: Record) -> list[Aside]:
     return asides
 
 
-def _hashes(grid: Grid) -> np.ndarray:
-    """Of each cell, and 0 for a blank. Numbers count to about seven digits, which every program saves."""
-    values, index = grid.distinct()
-    numeric = np.array([isinstance(value, Real) for value in values])
-    texts = np.array([" ".join(cell_text(value).split()) for value in values[~numeric]], dtype=object)
-    hashes = np.zeros(len(values), np.uint64)
-    hashes[numeric] = pd.util.hash_array(values[numeric].astype(np.float32).astype(float) + 0.0) + np.uint64(1)
-    hashes[~numeric] = np.where(texts == "", 0, pd.util.hash_array(texts))
-    return hashes[index]
+def _keys(sheet: str, headings: list[str]) -> list[int]:
+    return [at for at, heading in enumerate(headings) if heading in SHEETS[sheet].keys]
 
 
-def _row_hashes(cells: np.ndarray) -> np.ndarray:
-    return (cells * (2 * np.arange(cells.shape[1], dtype=np.uint64) + 1)).sum(axis=1).astype("<u4")
+def _column_checksums(hashes: Hashes) -> list[str]:
+    return [checksum(hashes[:, [at]]) for at in range(hashes.shape[1])]
 
 
-def _seal(grid: Grid) -> str:
-    """A hash of each row and of each column, neither of which sorting changes."""
-    cells = _hashes(grid.take(slice(1, None)))
-    columns = dict(zip(grid.take([0]).texts()[0], cells.sum(axis=0).tolist(), strict=True))
-    return json.dumps({"columns": columns, "rows": _row_hashes(cells).tobytes().hex()}, separators=(",", ":"))
+def _seal(sheet: str, grid: Grid) -> str:
+    """A checksum of each row and of each column, neither of which sorting changes."""
+    hashes, headings = cell_hashes(grid.take(slice(1, None))), grid.take([0]).texts()[0].tolist()
+    columns = dict(zip(headings, _column_checksums(hashes), strict=True))
+    return json.dumps({"columns": columns, "rows": row_checksums(hashes, _keys(sheet, headings)).hex()})
 
 
-def _changed(grid: Grid, seal: dict[str, Any]) -> Mask:
-    """Where a changed row meets a changed column, and all of a column that was added."""
+def _changed(sheet: str, grid: Grid, seal: dict[str, Any]) -> Mask:
+    """The cells that were typed over, and all of a row or a column that was added."""
     headings = grid.take([0]).texts()[0].tolist()
-    ours = [headings.index(heading) if heading in headings else -1 for heading in seal["columns"]]
-    cells = np.pad(_hashes(grid.take(slice(1, None))), ((0, 0), (0, 1)))[:, ours]
-    rows = ~np.isin(_row_hashes(cells), np.frombuffer(bytes.fromhex(seal["rows"]), "<u4"))
+    ours = np.array([headings.index(heading) if heading in headings else -1 for heading in seal["columns"]])
+    hashes = np.pad(cell_hashes(grid.take(slice(1, None))), ((0, 0), (0, 1)))[:, ours]  # a lost column is blank
+    differ = np.not_equal(_column_checksums(hashes), list(seal["columns"].values()))
+    typed, added = changed_cells(hashes, _keys(sheet, list(seal["columns"])), bytes.fromhex(seal["rows"]), differ)
+    typed[added] = differ
     changed = grid.filled.copy()
-    for column, now, then in zip(ours, cells.sum(axis=0).tolist(), seal["columns"].values(), strict=True):
-        if column >= 0:
-            changed[:, column] &= np.append(False, rows & (now != then))
+    changed[:, ours[ours >= 0]] &= np.pad(typed, ((1, 0), (0, 0)))[:, ours >= 0]
     return _without_used_headings(grid, changed)
 
 
