@@ -3,12 +3,14 @@
 import datetime
 
 import numpy as np
+import openpyxl
 import pandas as pd
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from openpyxl.comments import Comment
 
 from demandsheet.data.grid import Grid
-from demandsheet.workbook.book import Cell, Entry
+from demandsheet.workbook.book import Cell, Entry, Move
 from demandsheet.workbook.draft import Draft
 from demandsheet.workbook.file import FileBook
 from demandsheet.workbook.fingerprints import cell_hashes, edited_inputs, leave_fingerprints
@@ -42,3 +44,17 @@ def test_a_saved_sheet_is_as_foreseen_and_counts_as_unedited(tmp_path_factory, r
 def test_values_differ_unless_only_in_a_fractions_last_digits():
     assert len(set(cell_hashes(Grid.from_rows([VALUES]))[0])) == len(VALUES)
     assert len(set(cell_hashes(Grid.from_rows([[1 / 3, 0.333333333333333]]))[0])) == 1
+
+
+def test_comments_move_only_with_the_other_writes(workbook):
+    commented = openpyxl.load_workbook(workbook)
+    commented["Sales"]["A2"].comment = Comment("Checked", "Planner")
+    commented.save(workbook)
+    draft = Draft(book := FileBook(workbook))
+    draft.move_comments("Sales", {Cell(1, 0): Move(Cell(2, 0))})
+    rows = draft.read("Sales").rows()
+    book.fill("Sales", table := pd.DataFrame(rows[1:], columns=rows[0]), book.extent("Sales"))  # makes any due move
+    draft.fill("Sales", table, draft.extent("Sales"))
+    assert list(book.comments("Sales")) == [Cell(1, 0)]
+    draft.commit()
+    assert list(book.comments("Sales")) == [Cell(2, 0)]

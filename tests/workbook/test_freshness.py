@@ -72,6 +72,18 @@ def test_an_export_has_every_edit_since_the_last_refresh(steady, edit, units):
     pd.testing.assert_frame_equal(demandsheet.export(steady), exported)
 
 
+def test_a_weekly_plan_is_exported_by_week_however_long_its_history_has_grown(tmp_path):
+    def lines(first, last):
+        return pd.DataFrame({"Item": "A", "Date": pd.date_range(first, last).repeat(2), "Quantity": 5})
+
+    demandsheet.plan(lines("2024-07-01", "2025-11-02"), path := tmp_path / "plan.xlsx", model="naive")
+    demandsheet.refresh(path, sales=lines("2025-11-03", "2026-03-01"))
+    book = openpyxl.load_workbook(path)
+    shorten(book)
+    book.save(path)
+    assert demandsheet.export(path)["date"].dt.strftime("%m-%d").tolist() == ["03-02", "03-09"]
+
+
 def test_an_export_does_not_forecast_again_unless_an_input_has_changed(steady, monkeypatch):
     demandsheet.refresh(steady, sales=sales("2024-07-01", 1, {"A": 99, "-B": 9}), service_level="97%")
     book = openpyxl.load_workbook(steady)

@@ -21,5 +21,5 @@ def export(workbook: str | Path, *, whole_units: bool = False, findings: Finding
     """
     book = FileBook(Path(workbook))
     findings = Findings() if findings is None else findings
-    settings, edited = book_settings(book, {}), edited_inputs(book)
+    settings, edited = book_settings(book, {}, findings), edited_inputs(book)
     return export_table(book.read, settings, findings, Place(book.name), whole_units, edited)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from demandsheet.data.demand import Mask
 from demandsheet.data.grid import Grid
-from demandsheet.workbook.book import Book, Cell, Entry, Extent
+from demandsheet.workbook.book import Book, Cell, Entry, Extent, Move
 from demandsheet.workbook.kept import Filling
 from demandsheet.workbook.sheet_cells import SheetCells
 
@@ -40,6 +40,9 @@ class Draft:
         if entries:
             self._writes.append(partial(self.book.put, sheet, entries))
             self._note(sheet, entries)
+
+    def move_comments(self, sheet: str, moves: Mapping[Cell, Move]) -> None:
+        self._writes.append(partial(self.book.move_comments, sheet, moves))
 
     def commit(self) -> None:
         """Make the writes, in their order."""

@@ -43,7 +43,7 @@ def _sold(draft: Draft, plan: Plan) -> Iterator[str]:
 
     now = 0.0, 0.0
     with suppress(InputError):  # there are no sales yet
-        now = totals(draft.before("Sales").grid, book_settings(draft, {}))
+        now = totals(draft.before("Sales").grid, book_settings(draft, {}, Findings()))
     then = totals(draft.after("Sales").grid, plan.settings)
     yield _move("Units sold in finished periods", now[0], then[0])
     if not np.isnan(prices).all():
