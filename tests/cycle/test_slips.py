@@ -151,3 +151,19 @@ def test_the_grid_has_data_validation_and_an_older_workbook_gains_it(path, tmp_p
     demandsheet.refresh(path)
     assert rules(path) == rules(TEMPLATE)
     check_workbook(path)
+
+
+@pytest.mark.parametrize(
+    ("value", "number_format", "planned"), [(3, "General", 103), (3, "0%", 400), ("1500%", "@", 1600)]
+)
+def test_an_uplift_means_the_same_in_an_export_and_beside_one(path, tmp_path, value, number_format, planned):
+    export = openpyxl.Workbook()
+    export.active.append(["Item", "From", "To", "Uplift"])
+    export.active.append(["A", MARCH, "2026-03-31", value])
+    export.active["D2"].number_format = number_format
+    export.save(events := tmp_path / "events.xlsx")
+    with edited(path) as book:
+        for column, entry in enumerate(["A", None, None, FEBRUARY, "2026-02-28", "promotion", 4], 1):
+            book["Events"].cell(2, column, entry)
+    for given in events, None:
+        assert demandsheet.refresh(path, events=given).quantities[0].tolist() == pytest.approx([100, 104, planned])

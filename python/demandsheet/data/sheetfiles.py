@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -18,7 +19,7 @@ import numpy as np
 
 from demandsheet.data.errors import InputError, Place
 from demandsheet.data.findings import some
-from demandsheet.data.grid import UNCALCULATED, CellError, Grid, Merge, column_number
+from demandsheet.data.grid import UNCALCULATED, CellError, Grid, Merge, column_number, is_percent
 from demandsheet.data.limits import check_unpacked
 
 BLOCK = 1 << 22
@@ -105,7 +106,19 @@ class SheetFile:
         with _readable(Place(self.source, own)), _collector_paused():
             survey = self._survey(own)
             grid = self._sparse_grid(own) if survey.sparse else self._dense_grid(own, survey)
-        return replace(grid, source=self.source, sheet=own, date_system=self._date_system)
+        formats = partial(self._percent_formats, own) if own in self._parts else None
+        return replace(grid, source=self.source, sheet=own, date_system=self._date_system, percent_formats=formats)
+
+    def _percent_formats(self, name: str, cells: list[tuple[int, int]]) -> list[bool]:
+        """Calamine reads no formats."""
+        import openpyxl
+
+        with warnings.catch_warnings(action="ignore"):
+            sheet = openpyxl.load_workbook(io.BytesIO(self._data), read_only=True)[name]
+            sheet.reset_dimensions()
+            filled = (cell for row in sheet.rows for cell in row if cell.value is not None)
+            shown = {(cell.row - 1, cell.column - 1) for cell in filled if is_percent(cell.number_format)}
+        return [cell in shown for cell in cells]
 
     def _survey(self, name: str) -> _Survey:
         survey, oversized, height, width = _Survey(), None, 0, 0

@@ -67,6 +67,8 @@ def take_table(book: Book, sheet: str, source: Source, settings: Settings, findi
     for heading, column in columns.items():
         given = (new.frame[heading] / 7 if _in_weeks(old, heading) else new.frame[heading]).astype(object).to_numpy()
         known = pd.notna(given) & (given != "")
+        if heading == "Uplift":  # as text from 100%, which a number is only by its cell's format
+            given = np.array([f"{share * 100:.12g}%" if abs(share) >= 1 else share for share in given], dtype=object)
         if counts and heading in (COUNT, DATE):  # elsewhere a blank leaves what the planner typed
             values[rows[~counts.repeated], column] = None
             known &= ~counts.repeated

@@ -9,10 +9,11 @@ import pandas as pd
 from demandsheet.data.errors import InputError
 from demandsheet.data.files import Source
 from demandsheet.data.findings import Findings
+from demandsheet.data.grid import Grid
 from demandsheet.data.progress import report
 from demandsheet.data.settings import Settings
 from demandsheet.data.wording import counted
-from demandsheet.planning.branches.merge import Returned
+from demandsheet.planning.branches.returned import Returned
 from demandsheet.planning.cycle.record import check_format
 from demandsheet.planning.plan import Plan, make_plan
 from demandsheet.workbook.book import Book
@@ -60,7 +61,7 @@ def refresh_book(
     if sales is not None:
         taken.append(take_sales(book, sales, settings, findings, replacing))
     inputs, counts = [export.filling for export in taken], Counts(book, taken, settings)
-    grids = {filling.sheet: replace(filling.grid, source=book.name) for filling in inputs} | {"Items": counts.grid}
+    grids = {filling.sheet: _as_on_sheet(book, filling) for filling in inputs} | {"Items": counts.grid}
     try:
         plan = make_plan(lambda sheet: grids.get(sheet) or book.read(sheet), settings, findings, returned)
     except InputError as fault:
@@ -73,6 +74,12 @@ def refresh_book(
     if not callers_draft:
         book.commit()
     return plan
+
+
+def _as_on_sheet(book: Book, filling: Filling) -> Grid:
+    """Events stay in their rows, so the formats that tell a typed 3 from 300% are still the sheet's."""
+    old = book.read(filling.sheet) if filling.sheet == "Events" else None
+    return replace(filling.grid, source=book.name, percent_formats=old.percent_formats if old else None)
 
 
 def write_plan(book: Draft, plan: Plan, settings: Settings, findings: Findings, inputs: Sequence[Filling] = ()) -> None:
