@@ -77,7 +77,10 @@ def _row_sums(hashes: Hashes, keys: list[int]) -> NDArray[np.void]:
 
 
 def _as_number(value: object) -> float:
-    if isinstance(value, numbers.Real):
-        return float(value)
-    text = f"{value:%Y-%m-%d}" if isinstance(value, date) else cell_text(value).replace("\r\n", "\n")[:_TEXT_COMPARED]
+    if type(value) is not str:  # asked first, since the other questions are slow
+        if isinstance(value, numbers.Real):
+            return float(value)
+        if isinstance(value, date):
+            value = value.isoformat()[:10]
+    text = cell_text(value).replace("\r\n", "\n")[:_TEXT_COMPARED]
     return zlib.crc32(text.encode(errors="replace")) if text else math.nan

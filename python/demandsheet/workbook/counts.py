@@ -165,10 +165,12 @@ def _remembered(book: Book) -> pd.DataFrame:
     headings, cells = SHEETS[COUNTS].headings, SheetCells.of(book, COUNTS)
     whole = tuple(cells.headings) == headings
     rows = (cells.grid if whole else Grid.from_rows([headings])).take(slice(1, None))
-    memory = pd.DataFrame(plain_numbers(rows), columns=headings, index=rows.column(0).texts()[:, 0])
-    for heading in DATE, "Sales end":
-        texts = rows.column(headings.index(heading)).texts()[:, 0]
-        memory[heading] = pd.to_datetime(texts, format="%Y-%m-%d", errors="coerce")
+    memory = pd.DataFrame(index=rows.column(0).texts()[:, 0])
+    for at, heading in enumerate(headings[1:], 1):
+        if heading in (DATE, "Sales end"):
+            memory[heading] = pd.to_datetime(rows.column(at).texts()[:, 0], format="%Y-%m-%d", errors="coerce")
+        else:
+            memory[heading] = plain_numbers(rows.column(at))[:, 0]
     return memory[~memory.index.duplicated()]
 
 
