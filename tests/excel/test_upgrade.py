@@ -22,10 +22,11 @@ from demandsheet.workbook.sheets import SHEETS, Owner
 from templates.planning import build
 from tests.excel.test_back_ends import InExcel, OnFile
 from tests.workbook.exports import LEVELS, items, sales
-from tests.workbook.format_rules import LINK, check_workbook
+from tests.workbook.format_rules import LINK, MAIN, check_workbook
 from tests.workbook.programs import edited, parts, write_parts
 
 RELEASED = Path(__file__).parents[1] / "workbook" / "format-1"
+RELATIONS = LINK[1:].removesuffix("}id")
 
 
 @pytest.fixture(params=["file", "live"])
@@ -46,7 +47,7 @@ def typed_in(path):
         yield book
     contents = parts(path)
     root = etree.fromstring(contents["xl/workbook.xml"])
-    etree.cleanup_namespaces(root, top_nsmap={"r": LINK[1:].removesuffix("}id")})
+    etree.cleanup_namespaces(root, top_nsmap={"r": RELATIONS})
     write_parts(path, contents | {"xl/workbook.xml": etree.tostring(root)})
 
 
@@ -192,3 +193,18 @@ def test_a_new_plan_does_not_replace_format_1_with_a_sheet_named_like_ours(tmp_p
     saved.save(path)
     with pytest.raises(demandsheet.InputError, match="sheet Notes"):
         demandsheet.template(path)
+
+
+def test_a_pivot_on_the_users_sheet_of_the_same_name_comes_through(released):
+    with typed_in(released) as saved:
+        saved.create_sheet("Notes").append(["Who", "What"])
+    contents = parts(released)
+    source = '<cacheSource type="worksheet"><worksheetSource sheet="Notes" ref="A1:B9"/></cacheSource>'
+    pivot = f'<pivotCacheDefinition xmlns="{MAIN[1:-1]}">{source}</pivotCacheDefinition>'.encode()
+    link = f'<Relationship Id="p" Type="{RELATIONS}/pivotCacheDefinition" Target="pivot.xml"/></'
+    links, own = "xl/_rels/workbook.xml.rels", "xl/worksheets/sheet26.xml"
+    write_parts(released, contents | {"xl/pivot.xml": pivot, links: contents[links].replace(b"</", link.encode())})
+    refresh(OnFile(released))
+    after = parts(released)
+    assert source.encode() in after["xl/pivot.xml"] and after[own] == contents[own]
+    assert b'Target="pivot.xml"' in after[links]
