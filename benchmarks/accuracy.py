@@ -19,10 +19,12 @@ import pandas as pd
 from methods import read
 
 import demandsheet
-from demandsheet.data.settings import Settings
+from demandsheet.core.findings import Findings
+from demandsheet.core.settings import Settings
 from demandsheet.evaluation import metrics
-from demandsheet.evaluation.forecaster import forecast_demand
-from demandsheet.planning.forecast import forecast_table
+from demandsheet.forecasting.pipeline import forecast_sales
+from demandsheet.forecasting.table import forecast_table
+from demandsheet.ingest.sales.reader import Sales
 
 UNSEEN_ITEMS = 400  # of each panel, drawn at random
 Row = dict[str, Any]
@@ -60,9 +62,9 @@ class Panel(NamedTuple):
         return demandsheet.forecast(self.known, self.horizon, workers=1)
 
     def forecast_alone(self) -> pd.DataFrame:
-        """A sample of one item teaches nothing, so each item gets what it would get in a call of its own."""
         demand, settings = read(self.known), Settings(horizon=self.horizon, workers=1)
-        return forecast_table(forecast_demand(demand, settings, learn_from=demand.take(slice(1))), settings)
+        each = (forecast_sales(Sales(demand.take([row])), settings, Findings()).forecast for row in range(len(demand)))
+        return pd.concat(forecast_table(one.index, one.models, one.distribution, settings) for one in each)
 
 
 @cache
@@ -111,13 +113,13 @@ def honesty(options: argparse.Namespace) -> Iterator[Row]:
     """The median item's errors on the Accuracy sheet, beside those of the withheld periods."""
     for name, panel, _ in recorded(options.data):
         demand = read(panel.known)
-        forecast = forecast_demand(demand, Settings(horizon=panel.horizon, workers=1))
+        forecast = forecast_sales(Sales(demand), Settings(horizon=panel.horizon, workers=1), Findings()).forecast
         actual = panel.withheld.pivot(index="item", columns="date", values="quantity").loc[demand.items].to_numpy(float)
         yield {
             "panel": name,
-            "WMAPE shown": forecast.report["WMAPE"].median(),
+            "WMAPE shown": np.nanmedian(forecast.accuracy.wmape),
             "WMAPE withheld": np.nanmedian(metrics.wmape(actual, forecast.mean)),
-            "MASE shown": forecast.report["MASE"].median(),
+            "MASE shown": np.nanmedian(forecast.accuracy.mase),
             "MASE withheld": np.nanmedian(metrics.mase(actual, forecast.mean, demand.history())),
         }
 

@@ -18,8 +18,8 @@ from autoets import MONTHS, generated
 from distributed import LocalCluster
 
 import demandsheet
-from demandsheet.data.output import write_parts
-from demandsheet.data.progress import listening
+from demandsheet.core.progress import listening
+from demandsheet.io.output import write_parts
 
 BATCH_ITEMS = 10_000
 

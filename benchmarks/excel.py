@@ -16,8 +16,8 @@ import numpy as np
 import pandas as pd
 
 import demandsheet
-from demandsheet.data.calendar import SEASON, Calendar
-from demandsheet.data.findings import Findings
+from demandsheet.core.calendar import SEASON, Calendar
+from demandsheet.core.findings import Findings
 from demandsheet.excel.book import LiveBook
 from demandsheet.excel.entry import calculate
 from demandsheet.excel.functions import FUNCTIONS

@@ -17,20 +17,22 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.demand import Demand, Floats, Ints
-from demandsheet.data.files import Source, open_grid
-from demandsheet.data.findings import Findings
-from demandsheet.data.sales import read_sales
-from demandsheet.data.settings import Settings
+from demandsheet.core.arrays import Floats, Ints
+from demandsheet.core.demand import Demand
+from demandsheet.core.findings import Findings
+from demandsheet.core.settings import Settings
 from demandsheet.evaluation import metrics
-from demandsheet.evaluation.backtest import histories_of
-from demandsheet.evaluation.forecaster import forecast_demand
+from demandsheet.evaluation.results import Forecast
 from demandsheet.evaluation.selection import split_periods
-from demandsheet.evaluation.study import Candidate, run_study
+from demandsheet.forecasting.modelling import Method, histories_of
+from demandsheet.forecasting.pipeline import forecast_sales
+from demandsheet.forecasting.study import run_study
+from demandsheet.forecasting.workers import Workers
+from demandsheet.ingest.opening import Source, open_grid
+from demandsheet.ingest.sales.reader import Sales, read_sales
 from demandsheet.models import pls
 from demandsheet.models.contract import Histories, Model, Schedule
 from demandsheet.models.registry import MODEL_NAMES, MODELS, is_installed, load_model
-from demandsheet.planning.pickers import pick_models
 from demandsheet.portfolio import place_items
 from demandsheet.portfolio.matrix import Role
 
@@ -103,10 +105,12 @@ def forecast_with(model: Model, histories: Histories, horizon: int) -> Floats:
     return np.maximum(model.learn(histories, schedule).predict(histories, schedule).mean[:, 0], 0)
 
 
+def forecast_of(demand: Demand, settings: Settings) -> Forecast:
+    return forecast_sales(Sales(demand), settings, Findings()).forecast
+
+
 def planned(demand: Demand, name: str, settings: Settings) -> Floats:
-    names = np.full(len(demand), name, dtype=object)
-    picks = pick_models(demand, pd.DataFrame(index=range(len(demand))), names, settings, Findings())
-    return forecast_demand(demand, settings, picks.models, picks.treatments).mean
+    return forecast_of(demand, replace(settings, model=name)).mean
 
 
 def accuracy(options: argparse.Namespace) -> Iterator[Row]:
@@ -228,8 +232,8 @@ def filling(options: argparse.Namespace) -> Iterator[Row]:
             rows = np.flatnonzero((roles == role) & demand.missing.any(axis=1))
             if not len(rows := rows[drawn(len(rows), ROLE_ITEMS)]):
                 continue
-            candidates = [Candidate(name, fill) for name in names for fill in ("zero", "mean")]
-            study = run_study(demand.take(rows), candidates, ONE_THREAD)
+            candidates = [Method(name, fill) for name in names for fill in ("zero", "mean")]
+            study = run_study(demand.take(rows), candidates, Workers())
             known, _, actual = (study.actuals[:, None, part] for part in study.split)
             errors = np.minimum(metrics.rmsse(actual, study.deployed, known), CAP)
             if len(errors := errors[np.isfinite(errors).all(axis=1)]):
@@ -243,7 +247,7 @@ def correction(options: argparse.Namespace) -> Iterator[Row]:
         for mode in ("off", "auto", "full"):
             row = {"model": f"`{name}`", "correction": f"`{mode}`"}
             for title, panel in panels(options.data).items():
-                plan = forecast_demand(panel.demand, replace(panel.settings, model=name, correction=mode)).corrected
+                plan = forecast_of(panel.demand, replace(panel.settings, model=name, correction=mode)).corrected
                 row[title] = f"{panel.rmsse(plan):.3f}"
             yield row
 

@@ -15,11 +15,11 @@ import numpy as np
 import pandas as pd
 
 from demandsheet import InputError
-from demandsheet.data.files import open_grid
-from demandsheet.data.findings import Findings
-from demandsheet.data.output import write_table
-from demandsheet.data.sales import Sales, read_sales
-from demandsheet.data.settings import Settings
+from demandsheet.core.findings import Findings
+from demandsheet.core.settings import Settings
+from demandsheet.ingest.opening import open_grid
+from demandsheet.ingest.sales.reader import Sales, read_sales
+from demandsheet.io.output import write_table
 
 
 class Control(NamedTuple):

@@ -23,10 +23,10 @@ from costs import Cost, run_command
 from excel import LENGTHS, arguments_of, generated
 
 import demandsheet
-from demandsheet.data import sample
-from demandsheet.data.calendar import SEASON
+from demandsheet.core.calendar import SEASON
 from demandsheet.excel.entry import calculate
 from demandsheet.excel.functions import FUNCTIONS
+from demandsheet.ingest import sample
 
 BRANCHES = 5
 COMMANDS = {

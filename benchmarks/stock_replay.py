@@ -16,12 +16,12 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from demandsheet.data.demand import Floats
-from demandsheet.data.findings import Findings
-from demandsheet.data.settings import Settings
+from demandsheet.core.arrays import Floats
+from demandsheet.core.distribution.span import SpanDistribution
+from demandsheet.core.findings import Findings
+from demandsheet.core.settings import Settings
 from demandsheet.evaluation.results import Forecast
 from demandsheet.inventory.levels import lead_time_demand
-from demandsheet.inventory.span import SpanDemand
 
 
 class Panel(NamedTuple):
@@ -46,16 +46,16 @@ FEWEST_IN_BAND = 30
 class Trial:
     """One cut-off and lead time. `actual` is NaN where the sales of a period in it are not known."""
 
-    stated: SpanDemand
+    stated: SpanDistribution
     actual: Floats
     average: Floats  # the moving average's demand over the lead time
     deviation: Floats  # and its standard deviation
 
 
 def forecast_of(lines: pd.DataFrame, model: str) -> Forecast:
-    from demandsheet.data.files import open_grid
-    from demandsheet.data.sales import read_sales
-    from demandsheet.planning.forecast import forecast_sales
+    from demandsheet.forecasting.pipeline import forecast_sales
+    from demandsheet.ingest.opening import open_grid
+    from demandsheet.ingest.sales.reader import read_sales
 
     settings, findings = Settings(model=model), Findings()
     columns = [name for name in ("item", "date", "quantity", "in_stock") if name in lines]
@@ -70,7 +70,7 @@ def trials_of(panel: Panel, data: Path, model: str) -> Iterator[Trial]:
     wide = lines.pivot(index="item", columns="date", values="demand")
     for withheld in panel.withheld:
         forecast = forecast_of(lines[lines["date"] < wide.columns[-withheld]], model)
-        demand = wide.loc[forecast.demand.items]
+        demand = wide.loc[forecast.index["Item"]]
         recent = demand.iloc[:, -withheld - panel.averaged : -withheld]
         average, deviation = recent.mean(axis=1).fillna(0).to_numpy(), recent.std(axis=1).fillna(0).to_numpy()
         running = demand.to_numpy(float)[:, -withheld:].cumsum(axis=1)

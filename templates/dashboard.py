@@ -5,7 +5,7 @@ from typing import Any
 from xlsxwriter.chart import Chart
 from xlsxwriter.utility import xl_rowcol_to_cell
 
-from demandsheet.inventory.flags import Flag
+from demandsheet.inventory.status import Flag
 from demandsheet.workbook import style
 from demandsheet.workbook.dashboard import view as shape
 from demandsheet.workbook.dashboard.view import View

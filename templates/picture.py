@@ -7,7 +7,7 @@ from pathlib import Path
 from pandas.tseries.offsets import MonthBegin
 
 from demandsheet.api.workbooks import refresh, template
-from demandsheet.data.sample import PROMOTED, sales
+from demandsheet.ingest.sample import PROMOTED, sales
 from demandsheet.workbook.book import Cell, Entry
 from demandsheet.workbook.saving import editing
 from demandsheet.workbook.sheets import DASHBOARD

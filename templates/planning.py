@@ -3,9 +3,9 @@
 import pandas as pd
 from xlsxwriter.worksheet import Worksheet
 
-from demandsheet.data.grid import SHEET_ROWS
-from demandsheet.data.options import day, share
-from demandsheet.inventory.flags import Flag
+from demandsheet.core.options import day, share
+from demandsheet.inventory.status import Flag
+from demandsheet.io.grid import SHEET_ROWS
 from demandsheet.models.registry import MODEL_NAMES
 from demandsheet.workbook import style, validation
 from demandsheet.workbook.file import TEMPLATE

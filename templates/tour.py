@@ -9,10 +9,10 @@ from xlsxwriter.worksheet import Worksheet
 
 from addin.wrappers import descriptions
 from addin.xlam import ribbon_buttons
-from demandsheet.data import sample
-from demandsheet.data.grid import Grid
 from demandsheet.excel.cells import ERRORS, Rows
 from demandsheet.excel.entry import calculate
+from demandsheet.ingest import sample
+from demandsheet.io.grid import Grid
 from demandsheet.workbook import style
 from demandsheet.workbook.report import Report
 from demandsheet.workbook.style import Look

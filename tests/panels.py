@@ -1,9 +1,17 @@
 """Small generated panels that tests in every area build on."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from demandsheet.data.calendar import Calendar
-from demandsheet.data.demand import Demand, Reading
+from demandsheet.core.bookings import ERROR, FIGURE, ZERO, Bookings
+from demandsheet.core.calendar import Calendar
+from demandsheet.core.demand import Demand
+from demandsheet.core.findings import Findings
+from demandsheet.core.series_index import SeriesIndex
+from demandsheet.core.settings import Settings
+from demandsheet.forecasting.pipeline import forecast_sales
+from demandsheet.ingest.sales.reader import Sales
 from demandsheet.models.contract import Histories
 
 
@@ -19,28 +27,31 @@ def codes(count):
     return texts(f"P{row:04}" for row in range(count))
 
 
+def index_of(count, items=None, branches=None, categories=None):
+    given = {"Item": codes(count) if items is None else items, "Branch": branches, "Category": categories}
+    return SeriesIndex.of({name: values for name, values in given.items() if values is not None})
+
+
 def histories_of(values, period="month", categories=None):
     values = np.atleast_2d(np.array(values, dtype=float))
-    count, length = values.shape
-    return Histories(values, calendar_of(length, period), codes(count), texts(categories or [""] * count))
+    return Histories(values, calendar_of(values.shape[1], period), index_of(len(values), categories=categories))
 
 
-def demand_of(values, period="month", start="2020-01-01", items=None, branches=None, categories=None):
+def demand_of(values, period="month", start="2020-01-01", **names):
     """NaN is an unknown period; leading NaNs lie before the launch."""
     values = np.atleast_2d(np.array(values, dtype=float))
-    count, length = values.shape
-    calendar = calendar_of(length, period, start)
-    return Demand(
-        items=codes(count) if items is None else texts(items),
-        branches=texts([""] * count if branches is None else branches),
-        categories=texts([""] * count if categories is None else categories),
-        calendar=calendar,
-        quantity=np.nan_to_num(values),
-        reading=np.where(np.isnan(values), Reading.UNKNOWN, Reading.RECORDED).astype(np.uint8),
-        launch=np.isfinite(values).argmax(axis=1),
-        unfinished=np.zeros(count),
-        last_day=calendar.first_day([length])[0] - 1,
-    )
+    marks = np.where(np.isnan(values), ERROR, np.where(values == 0, FIGURE | ZERO, FIGURE))
+    booked = Bookings(np.pad(np.nan_to_num(values), ((0, 0), (0, 1))), marks, stock_outs_listed=True)
+    demand = Demand.read(index_of(len(values), **names), calendar_of(values.shape[1], period, start), booked)
+    return replace(demand, launch=np.isfinite(values).argmax(axis=1))
+
+
+def outlook_from(demand, **settings):
+    return forecast_sales(Sales(demand), Settings(**{"workers": 1} | settings), Findings())
+
+
+def forecast_from(demand, **settings):
+    return outlook_from(demand, **settings).forecast
 
 
 def mixed_sales(count=12, length=60, season=12, seed=0):

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from demandsheet.cli.app import main
-from demandsheet.data import sample
-from demandsheet.data.output import write_table
-from demandsheet.data.settings import Settings
+from demandsheet.core.settings import Settings
+from demandsheet.ingest import sample
+from demandsheet.io.output import write_table
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]

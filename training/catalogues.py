@@ -7,8 +7,10 @@ logarithms.
 import numpy as np
 from scipy.signal import lfilter
 
-from demandsheet.data.calendar import PER_YEAR, Calendar
-from demandsheet.data.demand import Floats
+from demandsheet.core.arrays import Floats
+from demandsheet.core.calendar import PER_YEAR, Calendar
+from demandsheet.core.keys import CATEGORY
+from demandsheet.core.series_index import SeriesIndex
 from demandsheet.models.auto.cycles import PACES
 from demandsheet.models.contract import Histories
 
@@ -214,7 +216,9 @@ class Maker:
             values[self.rare(self.between(0.01, 0.15), count)] = np.nan
         categories = self.groups.astype(str) if random.random() < 0.5 else np.full(count, "")
         calendar = Calendar(self.period, np.datetime64("2001-01-01"), self.length)
-        return Histories(values, calendar, np.arange(count).astype(str).astype(object), categories.astype(object))
+        return Histories(
+            values, calendar, SeriesIndex.of({"Item": np.arange(count).astype(str), CATEGORY: categories.astype(str)})
+        )
 
     def steady_sales(self) -> Floats:
         """A mature business: a level or a straight line, a lasting season, plain noise, new items like the old."""

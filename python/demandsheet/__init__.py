@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import Any
 
 from demandsheet.api.warning import PlanningWarning
-from demandsheet.data.errors import InputError
-from demandsheet.data.findings import Findings
+from demandsheet.core.errors import InputError
+from demandsheet.core.findings import Findings
 
 # Loaded on first use, so that `demandsheet --help` does not wait for pandas and numba.
 _CALLS = {

@@ -10,11 +10,11 @@ import pandas as pd
 import pytest
 
 import demandsheet
-from demandsheet.data import sample
-from demandsheet.data.findings import Findings
-from demandsheet.data.progress import listening
-from demandsheet.evaluation import cluster as connection
-from demandsheet.planning import pieces
+from demandsheet.core.findings import Findings
+from demandsheet.core.progress import listening
+from demandsheet.forecasting import cluster as connection
+from demandsheet.forecasting import distributed as pieces
+from demandsheet.ingest import sample
 from tests.panels import mixed_sales
 
 distributed = pytest.importorskip("distributed", reason="needs the extra cluster")

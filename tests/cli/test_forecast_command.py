@@ -8,7 +8,7 @@ import pytest
 
 import demandsheet
 from demandsheet.cli.app import main
-from demandsheet.data import sample
+from demandsheet.ingest import sample
 
 
 @pytest.fixture

@@ -5,9 +5,9 @@ import datetime
 
 import pandas as pd
 
-from demandsheet.data.findings import Findings
-from demandsheet.data.grid import Grid
-from demandsheet.data.settings import Settings
+from demandsheet.core.findings import Findings
+from demandsheet.core.settings import Settings
+from demandsheet.io.grid import Grid
 from demandsheet.planning.branches.returned import issued_record, read_returned
 from demandsheet.planning.branches.split import branch_plan, branches_of
 from demandsheet.planning.cycle.record import read_record

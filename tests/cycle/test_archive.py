@@ -2,9 +2,9 @@ import pandas as pd
 import pytest
 
 from demandsheet import InputError
-from demandsheet.data.findings import Findings
+from demandsheet.core.findings import Findings
 from demandsheet.planning.cycle import archive
-from demandsheet.workbook.retired import keep_retired
+from demandsheet.workbook.archive_overflow import keep_retired
 from tests.cycle.desk import FEBRUARY, JANUARY, LEVELS, MARCH, sales_rows
 
 A_NORTH = "Item == 'A' and Branch == 'North'"

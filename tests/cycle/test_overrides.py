@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from demandsheet.data.calendar import Calendar
-from demandsheet.data.findings import Findings
-from demandsheet.data.settings import Settings
+from demandsheet.core.calendar import Calendar
+from demandsheet.core.findings import Findings
+from demandsheet.core.settings import Settings
 from demandsheet.planning.cycle.snapshot import Snapshot
 from demandsheet.planning.finance.export import export_table, in_whole_units
 from demandsheet.planning.overrides.rules import UNMET, apply_overrides

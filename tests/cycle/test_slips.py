@@ -9,7 +9,7 @@ import pytest
 
 import demandsheet
 from demandsheet import InputError
-from demandsheet.data.findings import Findings
+from demandsheet.core.findings import Findings
 from demandsheet.excel.book import LiveBook
 from demandsheet.workbook.file import TEMPLATE
 from demandsheet.workbook.refresh import refresh_book

@@ -6,7 +6,7 @@ import datetime
 import pytest
 
 from demandsheet import InputError
-from demandsheet.data.grid import UNCALCULATED, CellError
+from demandsheet.io.grid import UNCALCULATED, CellError
 from demandsheet.planning.overrides.work import holds_work
 from tests.cycle.desk import FEBRUARY, JANUARY, LEVELS, MARCH, Desk, sales_rows
 

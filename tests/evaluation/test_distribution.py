@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from demandsheet.evaluation.distribution import Distribution, whole_units
+from demandsheet.core.arrays import whole_units
+from demandsheet.core.distribution.sizes import SizeDistribution
 
 CASES = {
     "negative binomial": (stats.nbinom(0.4, 0.1), True),
@@ -17,7 +18,7 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_agrees_with_scipy(case):
     known, whole = CASES[case]
-    ours = Distribution(known.mean(), known.var(), whole)
+    ours = SizeDistribution(known.mean(), known.var(), whole)
     shares = np.array([0.01, 0.1, 0.5, 0.9, 0.95, 0.9999])
     assert ours.quantile(shares) == pytest.approx(known.ppf(shares))
     stocks = np.array([-2, 0, 1, 2.5, known.mean(), 2 * known.mean()])
@@ -29,7 +30,7 @@ def test_agrees_with_scipy(case):
 
 @pytest.mark.parametrize("whole", [True, False])
 def test_certain_absent_and_unknown_demand(whole):
-    demand = Distribution([100, 0, np.nan], [0, 0, 1], whole)
+    demand = SizeDistribution([100, 0, np.nan], [0, 0, 1], whole)
     np.testing.assert_allclose(demand.quantile(0.95), [100, 0, np.nan])
     np.testing.assert_allclose(demand.exceeds(100), [0, 0, np.nan], atol=1e-9)
     np.testing.assert_allclose(demand.shortfall(90), [10, 0, np.nan])

@@ -9,10 +9,10 @@ import pandas as pd
 import pytest
 
 import demandsheet
-from demandsheet.data import sample
-from demandsheet.data.findings import Findings
-from demandsheet.data.grid import CellError
+from demandsheet.core.findings import Findings
 from demandsheet.excel.book import LiveBook
+from demandsheet.ingest import sample
+from demandsheet.io.grid import CellError
 from demandsheet.workbook import style
 from demandsheet.workbook.book import Cell, Entry
 from demandsheet.workbook.file import TEMPLATE, FileBook

@@ -11,11 +11,11 @@ import xlwings as xw
 from pyopenvba.exceptions import VBARuntimeError
 
 import demandsheet
-from demandsheet.data.errors import InputError
-from demandsheet.data.grid import CellError
+from demandsheet.core.errors import InputError
 from demandsheet.excel import __main__ as on_mac
 from demandsheet.excel import dialects, selection_buttons, support_buttons
 from demandsheet.excel.buttons import Outcome
+from demandsheet.io.grid import CellError
 from tests.excel.test_back_ends import small_plan
 from tests.excel.test_functions import CODES, MONTHS, SALES, UNITS, by_item
 

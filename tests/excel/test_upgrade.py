@@ -11,7 +11,7 @@ from openpyxl.comments import Comment
 from openpyxl.workbook.defined_name import DefinedName
 
 import demandsheet
-from demandsheet.data.findings import Findings
+from demandsheet.core.findings import Findings
 from demandsheet.workbook import file, sheets
 from demandsheet.workbook.book import Cell
 from demandsheet.workbook.branches import merge_book

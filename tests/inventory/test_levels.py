@@ -1,11 +1,9 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy import stats
 
-from demandsheet.inventory.levels import backorder_chance, lead_time_demand, normal_safety_stock, safety_stock
-from tests.inventory.forecasts import flat_forecast
+from demandsheet.inventory.levels import lead_time_demand, normal_safety_stock, safety_stock
+from tests.inventory.forecasts import backorder_chance, flat_forecast, with_past_forecasts
 from tests.panels import demand_of
 
 
@@ -54,7 +52,7 @@ def test_the_stated_chance_is_what_then_happens(process):
 def test_an_items_own_backtest_errors_count():
     sales = np.random.default_rng(4).poisson(100, (1, 60)).astype(float)
     good = flat_forecast(demand_of(sales))
-    poor = replace(good, backtest=replace(good.backtest, forecasts=good.backtest.forecasts * 0.7))
+    poor = with_past_forecasts(good, 0.7)
     assert safety_stock(poor, 60, 0.95) > 1.5 * safety_stock(good, 60, 0.95)
 
 
@@ -62,8 +60,7 @@ def test_an_items_own_backtest_errors_count():
 def test_without_a_backtest_the_history_gives_the_spread(backtest):
     sales = np.random.default_rng(5).poisson(100, (50, 60)).astype(float)
     forecast = flat_forecast(demand_of(sales), origins=0 if backtest == "none" else 12)
-    blank = replace(forecast.backtest, forecasts=forecast.backtest.forecasts * np.nan)
-    stock = safety_stock(replace(forecast, backtest=blank), 31, 0.95)
+    stock = safety_stock(with_past_forecasts(forecast, np.nan), 31, 0.95)
     assert stock.mean() == pytest.approx(stats.poisson(100).ppf(0.95) - 100, rel=0.15)
 
 
@@ -81,7 +78,7 @@ def test_corrections_learned_on_slow_items_revive_no_dead_one_and_overrule_no_pl
     forecast = flat_forecast(demand_of(sales), level=0.05)  # far too low, as the backtest shows
     plan = forecast.mean.copy()
     plan[1], plan[2] = 0, 500
-    demand = lead_time_demand(forecast, 31, plan=plan)
+    demand = forecast.distribution.around(plan).over(np.arange(400), np.zeros(400), np.full(400, 31.0))
     assert demand.mean[3:].mean() == pytest.approx(sales[3:].mean(), rel=0.3)
     assert demand.quantile(0.95)[:2].tolist() == [0, 0]
     assert demand.mean[2] == pytest.approx(500, rel=0.02)

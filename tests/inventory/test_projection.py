@@ -7,13 +7,16 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from demandsheet.data.findings import Findings
-from demandsheet.data.grid import Grid
-from demandsheet.data.settings import Settings
-from demandsheet.data.tables import ITEMS, ORDERS, read_table
-from demandsheet.inventory.levels import backorder_chance, safety_stock
+from demandsheet.core.cumulative import day_number
+from demandsheet.core.findings import Findings
+from demandsheet.core.settings import Settings
+from demandsheet.forecasting.pipeline import Outlook
+from demandsheet.ingest.schemas import ITEMS, ORDERS
+from demandsheet.ingest.tables import read_table
+from demandsheet.inventory.levels import safety_stock
+from demandsheet.io.grid import Grid
 from demandsheet.planning.backorders import project_backorders
-from tests.inventory.forecasts import flat_forecast
+from tests.inventory.forecasts import backorder_chance, flat_forecast
 from tests.panels import demand_of
 
 FIRST = pd.Timestamp("2025-01-06")  # the first day forecast, after 104 weeks
@@ -34,9 +37,17 @@ def project(items, orders=(), forecast=STEADY, plan=None, findings=None, as_of=N
     findings, settings = Findings() if findings is None else findings, Settings(as_of=as_of)
     listed = pd.DataFrame({"Item": forecast.demand.items} | items)
     frame = read_table(Grid.from_frame(listed), ITEMS, settings, findings).frame
+    forecast = replace(forecast, on_sale_days=day_number(frame[["Start", "End"]], forecast.calendar))
     lines = Grid.from_rows([["Item", "Due", "Quantity", "Branch"], *orders], sheet="Orders")
     table = read_table(lines, ORDERS, settings, findings)
-    return project_backorders(forecast, forecast.mean if plan is None else plan, frame, table, None, settings, findings)
+    return project_backorders(
+        Outlook(forecast, frame, forecast.demand),
+        forecast.mean if plan is None else plan,
+        table,
+        None,
+        settings,
+        findings,
+    )
 
 
 def one(on_hand, lead_days, orders=(), items=None, **more):

@@ -1,20 +1,18 @@
 import numpy as np
 import pytest
 
-from demandsheet.data.settings import Settings
-from demandsheet.evaluation.forecaster import forecast_demand
 from demandsheet.evaluation.metrics import rmse
 from demandsheet.models.auto.evidence import ITEM_INPUTS, STEP_INPUTS
 from demandsheet.models.auto.gate import Gate, prior_gate
 from demandsheet.models.auto.members import TERMS
-from tests.panels import calendar_of, demand_of, mixed_sales
+from tests.panels import calendar_of, demand_of, forecast_from, mixed_sales
 from training.train_gate import train_prior
 
 MONTHS = np.arange(72)
 
 
 def forecast(values, horizon=12, period="month", model="auto", **about):
-    return forecast_demand(demand_of(values, period, **about), Settings(horizon=horizon, model=model, workers=1))
+    return forecast_from(demand_of(values, period, **about), horizon=horizon, model=model)
 
 
 def noise(size, shape, seed=0):
@@ -24,24 +22,24 @@ def noise(size, shape, seed=0):
 def test_a_constant_stays_constant():
     result = forecast(np.full(36, 24.0))
     np.testing.assert_allclose(result.mean, 24, rtol=1e-3)
-    assert (result.high - result.low <= 1).all()
+    assert (np.diff(result.distribution.interval(0.8), axis=0) <= 1).all()
 
 
 def test_a_clean_trend_and_season_are_continued_and_explained():
     truth = (200 + 4 * MONTHS) * np.where(MONTHS % 12 == 10, 2.0, 1.0)
     result = forecast((truth * noise(0.02, 72))[:60])
     np.testing.assert_allclose(result.mean[0], truth[60:], rtol=0.06)
-    about = result.report.iloc[0]
+    about = result.details.iloc[0]
     assert about["Trend"].startswith("up")
     assert about["Season"].startswith("high in November")
     assert about["Main members"].count("%") == 3
-    assert about["Gain over naive"] > 0.5
+    assert result.accuracy.gain_over_naive[0] > 0.5
 
 
 def test_noise_is_not_taken_for_a_season():
     results = [forecast(100 * noise(0.1, 48, seed)) for seed in range(10)]
     assert np.mean([result.mean.std() for result in results]) < 2
-    assert sum(result.report["Season"][0] == "none" for result in results) >= 9
+    assert sum(result.details["Season"][0] == "none" for result in results) >= 9
 
 
 def test_a_yearly_shutdown_recurs():
@@ -96,10 +94,10 @@ def test_more_accurate_than_the_single_models_on_a_mixed_catalogue():
 
 def test_neither_row_order_nor_horizon_nor_unit_changes_a_forecast():
     values = mixed_sales(40, 48) + 0.5
-    demand, settings = demand_of(values), Settings(horizon=12)
-    mean = forecast_demand(demand, settings).mean
+    demand = demand_of(values)
+    mean = forecast_from(demand).mean
     order = np.random.default_rng(0).permutation(40)
-    np.testing.assert_array_equal(forecast_demand(demand.take(order), settings).mean, mean[order])
+    np.testing.assert_array_equal(forecast_from(demand.take(order)).mean, mean[order])
     np.testing.assert_allclose(forecast(values, horizon=30).mean[:, :12], mean, rtol=1e-4)
     np.testing.assert_allclose(forecast(values[0] / 1000).mean * 1000, forecast(values[0]).mean, rtol=1e-3)
 

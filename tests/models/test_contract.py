@@ -7,11 +7,10 @@ from functools import cache
 import numpy as np
 import pytest
 
-from demandsheet.data.settings import Settings
-from demandsheet.evaluation.forecaster import forecast_demand
 from demandsheet.models.contract import Schedule
 from demandsheet.models.registry import MODELS, is_installed, load_model
-from tests.panels import demand_of, histories_of, mixed_sales
+from demandsheet.planning.plan_tables import accuracy_table
+from tests.panels import demand_of, histories_of, mixed_sales, outlook_from
 
 SCHEDULE = Schedule(np.array([44, 52, 60]), np.array([44, 44, 60]), horizon=5)
 
@@ -83,12 +82,20 @@ def test_sound_on_short_zero_and_gapped_histories(name, period, length):
     values[4, ::2] = 10
     values[5], values[5, length // 2] = 0, 1_000
     values[6] = np.linspace(400, 0, length)
-    forecast = forecast_demand(demand_of(values, period), Settings(model=name, horizon=6))
-    for numbers in (forecast.mean, forecast.low, forecast.high, forecast.corrected):
+    outlook = outlook_from(demand_of(values, period), model=name, horizon=6)
+    forecast, (low, high) = outlook.forecast, outlook.forecast.distribution.interval(0.8)
+    for numbers in (forecast.mean, low, high, forecast.corrected):
         assert np.isfinite(numbers).all()
         assert (numbers >= 0).all()
-    assert (forecast.low <= forecast.high).all()
+    assert (low <= high).all()
     assert (forecast.mean.max(axis=1) <= 3 * np.nan_to_num(values).max(axis=1) + 0.5).all()
     np.testing.assert_allclose(forecast.mean[0], 24, rtol=0.1)
-    substituted = forecast.report["Model"] != name
-    assert (forecast.report["Remark"][substituted] != "").all()
+    substituted = forecast.models != name
+    assert (accuracy_table(outlook)["Remark"][substituted] != "").all()
+
+
+def test_the_horizon_does_not_change_the_first_steps(name):
+    _, short = reference(name)
+    longer = replace(SCHEDULE, horizon=30)
+    long = load_model(name).learn(panel(), longer).predict(panel(), longer)
+    np.testing.assert_allclose(long.mean[..., :5], short.mean, rtol=1e-4, atol=1e-5)

@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from demandsheet.core.drivers import Drivers
 from demandsheet.models.contract import Schedule
 from demandsheet.models.pooled import PooledTree
-from demandsheet.models.pooled.features import ALPHA, features, item_features, walk
+from demandsheet.models.pooled.features import ALPHA, features, walk
+from demandsheet.models.registry import load_model
 from tests.panels import histories_of, mixed_sales
 
 
@@ -21,8 +23,8 @@ def test_smoothing_and_the_ratio_feature_agree_with_pandas():
     np.testing.assert_allclose(state.single[:, 0], single.iloc[-1])
     np.testing.assert_allclose(state.double[:, 0], single.ewm(alpha=ALPHA, adjust=False).mean().iloc[-1])
     share = single.iloc[-1] / pd.Series(values.sum(axis=0)).ewm(alpha=ALPHA, adjust=False).mean().iloc[-1]
-    rows = features(state, "month", np.zeros((4, 0)), np.zeros((1, 0)), state.totals)[:, 0]
-    np.testing.assert_allclose(rows[:, -1], share, rtol=1e-6)
+    rows = features(state, histories_of(values), np.zeros((4, 0)), np.array([30]), state.totals)[:, 0]
+    np.testing.assert_allclose(rows[:, -2], share, rtol=1e-6)
 
 
 def test_the_joint_update_rebuilds_every_feature_from_all_items_forecasts():
@@ -48,7 +50,14 @@ def test_a_new_item_takes_its_season_from_the_others():
     assert forecast[0] > 1.2 * np.nanmean(values[0])
 
 
-@pytest.mark.parametrize("rows", [slice(None), np.array([1])])
-def test_prices_are_a_feature(rows):
-    histories = replace(histories_of(mixed_sales(2, 12)), prices=np.array([2.5, 40.0]))
-    np.testing.assert_array_equal(item_features(histories.take(rows))[:, -1], histories.prices[rows])
+def test_a_coming_price_cut_lifts_the_forecast_as_past_ones_lifted_the_sales():
+    random = np.random.default_rng(0)
+    prices = random.choice([10.0, 10.0, 7.0], (30, 52))
+    prices[:, 48:] = [10, 7, 10, 7]
+    sales = random.poisson(np.where(prices < 10, 200, 100))
+    histories, schedule = (
+        replace(histories_of(sales[:, :48]), drivers=Drivers({"Price": prices})),
+        Schedule.at(48, horizon=4),
+    )
+    mean = load_model("pooled_tree").learn(histories, schedule).predict(histories.take(slice(10)), schedule).mean
+    assert mean[:, 0].mean(axis=0) == pytest.approx([100, 200, 100, 200], rel=0.15)

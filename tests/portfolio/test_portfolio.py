@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from demandsheet.data.findings import Findings
-from demandsheet.data.settings import Settings
+from demandsheet.core.findings import Findings
+from demandsheet.core.settings import Settings
 from demandsheet.portfolio import matrix, place_items
 from tests.panels import demand_of, mixed_sales
 

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from demandsheet.data.errors import InputError
-from demandsheet.data.findings import Findings
-from demandsheet.data.grid import Grid
-from demandsheet.data.settings import Settings
+from demandsheet.core.errors import InputError
+from demandsheet.core.findings import Findings
+from demandsheet.core.settings import Settings
+from demandsheet.io.grid import Grid
 from demandsheet.planning.learned import with_safety_stock
 from demandsheet.risk import evidence
 from demandsheet.risk.options import RiskOptions

@@ -6,10 +6,10 @@ import pytest
 from typer.testing import CliRunner
 
 from demandsheet.cli.app import build_app
-from demandsheet.data import sample
-from demandsheet.data.findings import Findings
-from demandsheet.data.grid import Grid
-from demandsheet.data.settings import Settings
+from demandsheet.core.findings import Findings
+from demandsheet.core.settings import Settings
+from demandsheet.ingest import sample
+from demandsheet.io.grid import Grid
 from demandsheet.planning.plan import make_plan
 
 HISTORY = sample.outcomes()[:700]

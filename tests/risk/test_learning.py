@@ -6,8 +6,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import demandsheet
-from demandsheet.data import sample
-from demandsheet.data.findings import Findings
+from demandsheet.core.findings import Findings
+from demandsheet.ingest import sample
 
 OUTCOME = "Went on backorder"
 RECORDS = sample.outcomes()

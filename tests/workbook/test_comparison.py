@@ -7,9 +7,10 @@ import numpy as np
 import openpyxl
 import pytest
 
-from demandsheet.data.findings import Findings
-from demandsheet.data.settings import Settings
-from demandsheet.planning.compare import compare_demand
+from demandsheet.core.findings import Findings
+from demandsheet.core.settings import Settings
+from demandsheet.forecasting.compare import compare_sales
+from demandsheet.ingest.sales.reader import Sales
 from demandsheet.workbook.comparison import PICKER_ROW, VALUES_ROW, write_comparison
 from tests.panels import demand_of, mixed_sales
 
@@ -21,7 +22,9 @@ VALUES[1, 42] = np.nan
 @pytest.fixture
 def path(tmp_path):
     findings = Findings()
-    comparison = compare_demand(demand_of(VALUES, items=ITEMS), Settings(), findings, ["naive"], ["drop"])
+    comparison = compare_sales(
+        Sales(demand_of(VALUES, items=ITEMS)), Settings(models=("naive",), treatments=("drop",)), findings
+    )
     write_comparison(comparison, findings, tmp_path / "compare.xlsx")
     return tmp_path / "compare.xlsx"
 

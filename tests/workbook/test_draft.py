@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl.comments import Comment
 
-from demandsheet.data.grid import Grid
+from demandsheet.io.grid import Grid
 from demandsheet.workbook.book import Cell, Entry, Move
 from demandsheet.workbook.draft import Draft
 from demandsheet.workbook.file import FileBook

@@ -11,8 +11,8 @@ from openpyxl.comments import Comment
 
 import demandsheet
 from demandsheet.cli.app import main
-from demandsheet.data.findings import Findings
-from demandsheet.data.progress import listening
+from demandsheet.core.findings import Findings
+from demandsheet.core.progress import listening
 from demandsheet.workbook import report
 from demandsheet.workbook.file import TEMPLATE
 from demandsheet.workbook.xlsx.package import Package

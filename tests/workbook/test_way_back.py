@@ -10,7 +10,7 @@ import pytest
 
 import demandsheet
 from demandsheet.cli.app import main
-from demandsheet.data.findings import Findings
+from demandsheet.core.findings import Findings
 from demandsheet.planning.cycle import archive
 from demandsheet.workbook.backups import keep_version
 from tests.workbook.exports import items, sales

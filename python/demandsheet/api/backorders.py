@@ -6,12 +6,12 @@ from typing import Any
 import pandas as pd
 
 from demandsheet.api.warning import warning_of_findings
-from demandsheet.data.errors import InputError
-from demandsheet.data.files import Source, open_grid
-from demandsheet.data.findings import Findings
-from demandsheet.data.output import write_table
-from demandsheet.data.progress import report
-from demandsheet.data.settings import Settings
+from demandsheet.core.errors import InputError
+from demandsheet.core.findings import Findings
+from demandsheet.core.progress import report
+from demandsheet.core.settings import Settings
+from demandsheet.ingest.opening import Source, open_grid
+from demandsheet.io.output import write_table
 from demandsheet.risk.options import RiskOptions
 from demandsheet.risk.records import read_records, usable_history
 from demandsheet.workbook.replacing import check_result_path

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from demandsheet.api.warning import PlanningWarning, warning_of_findings
-from demandsheet.data.findings import Findings
+from demandsheet.core.findings import Findings
 from demandsheet.workbook.branches import Merged, merge_book, split_book
 from demandsheet.workbook.file import FileBook
 from demandsheet.workbook.preview import preview

@@ -6,17 +6,14 @@ from typing import Any
 import pandas as pd
 
 from demandsheet.api.warning import warning_of_findings
-from demandsheet.data.files import Source, open_grid
-from demandsheet.data.findings import Findings
-from demandsheet.data.output import write_table
-from demandsheet.data.sales import read_sales
-from demandsheet.data.settings import Settings
-from demandsheet.data.specs import EVENTS
-from demandsheet.data.tables import read_table
-from demandsheet.planning.compare import compare_demand
-from demandsheet.planning.events.cleaning import take_out
-from demandsheet.planning.events.listing import list_events
-from demandsheet.planning.remarks import Remarks
+from demandsheet.core.findings import Findings
+from demandsheet.core.settings import Settings
+from demandsheet.forecasting.compare import compare_sales
+from demandsheet.ingest.opening import Source, open_grid
+from demandsheet.ingest.sales.reader import read_sales
+from demandsheet.ingest.schemas import EVENTS
+from demandsheet.ingest.tables import read_table
+from demandsheet.io.output import write_table
 from demandsheet.workbook.replacing import check_result_path
 
 
@@ -41,10 +38,7 @@ def compare(
     check_result_path(path, (sales, events), force, findings)
     history = read_sales(open_grid(sales, chosen), chosen, findings)
     table = None if events is None else read_table(open_grid(events, chosen, "Events"), EVENTS, chosen, findings)
-    demand = history.demand
-    if (listed := list_events(demand, table, history.events, findings)) is not None:
-        demand = take_out(demand, listed, Remarks(demand, findings))
-    comparison = compare_demand(demand, chosen, findings)
+    comparison = compare_sales(history, chosen, findings, table)
     if path and path.suffix.lower() == ".xlsx":
         from demandsheet.workbook.comparison import write_comparison
 

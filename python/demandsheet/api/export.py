@@ -5,8 +5,8 @@ from pathlib import Path
 import pandas as pd
 
 from demandsheet.api.warning import warning_of_findings
-from demandsheet.data.errors import Place
-from demandsheet.data.findings import Findings
+from demandsheet.core.errors import Place
+from demandsheet.core.findings import Findings
 from demandsheet.planning.finance.export import export_table
 from demandsheet.workbook.file import FileBook
 from demandsheet.workbook.fingerprints import edited_inputs

@@ -6,15 +6,16 @@ from typing import Any
 import pandas as pd
 
 from demandsheet.api.warning import warning_of_findings
-from demandsheet.data.files import Source, open_grid
-from demandsheet.data.findings import Findings
-from demandsheet.data.output import write_table
-from demandsheet.data.sales import read_sales
-from demandsheet.data.settings import Settings
-from demandsheet.data.specs import EVENTS, ITEMS
-from demandsheet.data.tables import read_table
+from demandsheet.core.findings import Findings
+from demandsheet.core.settings import Settings
+from demandsheet.forecasting.pipeline import forecast_sales
+from demandsheet.forecasting.table import forecast_table
+from demandsheet.ingest.opening import Source, open_grid
+from demandsheet.ingest.sales.reader import read_sales
+from demandsheet.ingest.schemas import EVENTS, ITEMS
+from demandsheet.ingest.tables import read_table
+from demandsheet.io.output import write_table
 from demandsheet.models.registry import check_model
-from demandsheet.planning.forecast import forecast_sales, forecast_table
 from demandsheet.workbook.replacing import check_result_path
 
 
@@ -40,7 +41,8 @@ def forecast(
         None if source is None else read_table(open_grid(source, chosen, name), spec, chosen, findings)
         for source, name, spec in ((items, "Items", ITEMS), (events, "Events", EVENTS))
     )
-    return forecast_table(forecast_sales(history, chosen, findings, item_table, event_table).forecast, chosen)
+    result = forecast_sales(history, chosen, findings, item_table, event_table).forecast
+    return forecast_table(result.index, result.models, result.distribution, chosen)
 
 
 @warning_of_findings
@@ -64,7 +66,7 @@ def write_forecast(
     findings = Findings() if findings is None else findings
     check_result_path(path, (sales, events, items), force, findings)
     if chosen.scheduler and path and _is_parquet(sales) and _is_parquet(path) and events is None and items is None:
-        from demandsheet.planning.pieces import forecast_in_pieces
+        from demandsheet.forecasting.distributed import forecast_in_pieces
 
         if count := forecast_in_pieces(Path(str(sales)), path, chosen, findings):
             return count

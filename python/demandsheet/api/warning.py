@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any, TypeVar, cast
 
-from demandsheet.data.findings import Findings
+from demandsheet.core.findings import Findings
 
 Call = TypeVar("Call", bound=Callable[..., Any])
 

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from demandsheet.api.warning import warning_of_findings
-from demandsheet.data import sample as made_up
-from demandsheet.data.errors import InputError, Place
-from demandsheet.data.files import Source
-from demandsheet.data.findings import Findings
-from demandsheet.data.output import check_output, is_input
+from demandsheet.core.errors import InputError, Place
+from demandsheet.core.findings import Findings
+from demandsheet.ingest import sample as made_up
+from demandsheet.ingest.opening import Source
+from demandsheet.io.output import check_output, is_input
 from demandsheet.planning.plan import Plan
 from demandsheet.workbook.file import TEMPLATE, FileBook
 from demandsheet.workbook.preview import preview

@@ -7,7 +7,7 @@ import typer
 
 from demandsheet.cli.doctor import show
 from demandsheet.cli.messages import say
-from demandsheet.data.errors import InputError
+from demandsheet.core.errors import InputError
 
 
 def install(

@@ -7,7 +7,7 @@ import typer
 
 from demandsheet.cli.flags import Force, Output, Raw, with_settings
 from demandsheet.cli.messages import say, say_findings
-from demandsheet.data.findings import Findings
+from demandsheet.core.findings import Findings
 from demandsheet.risk.options import RiskOptions
 
 
@@ -24,7 +24,7 @@ def backorders(
 ) -> None:
     """Learn from past outcomes which items will go on backorder. To .xlsx: with the full report."""
     from demandsheet.api.backorders import backorders
-    from demandsheet.data.output import write_table
+    from demandsheet.io.output import write_table
 
     findings = Findings()
     table = backorders(items, history, output=output, force=force, raw=raw, findings=findings, **given)

@@ -7,8 +7,8 @@ import typer
 
 from demandsheet.cli.flags import DryRun, with_settings
 from demandsheet.cli.messages import say, say_findings
-from demandsheet.data.findings import Findings
-from demandsheet.data.wording import counted
+from demandsheet.core.findings import Findings
+from demandsheet.core.wording import counted
 
 Workbook = Annotated[Path, typer.Argument(metavar="WORKBOOK", help="Head office's planning workbook.")]
 

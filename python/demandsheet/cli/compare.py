@@ -6,7 +6,7 @@ import typer
 
 from demandsheet.cli.flags import EventsFile, Force, Output, Raw, SalesFile, with_settings
 from demandsheet.cli.messages import say, say_findings
-from demandsheet.data.findings import Findings, some
+from demandsheet.core.findings import Findings, some
 
 
 @with_settings("models", "treatments", "missing", "read", "source", "workers")
@@ -20,7 +20,7 @@ def compare(
 ) -> None:
     """Compare models and treatments of missing periods, and pick one per item. To .xlsx: with a chart."""
     from demandsheet.api.compare import compare
-    from demandsheet.data.output import write_table
+    from demandsheet.io.output import write_table
 
     findings = Findings()
     table = compare(sales, events=events, output=output, force=force, raw=raw, findings=findings, **given)

@@ -7,7 +7,7 @@ import typer
 
 from demandsheet.cli.flags import Force, Output, Raw
 from demandsheet.cli.messages import say, say_findings
-from demandsheet.data.findings import Findings, some
+from demandsheet.core.findings import Findings, some
 
 
 def export(
@@ -21,7 +21,7 @@ def export(
 ) -> None:
     """Write the final plan as a flat file for an ERP: item, branch, date and quantity."""
     from demandsheet.api.export import export
-    from demandsheet.data.output import guarded_texts, write_table
+    from demandsheet.io.output import guarded_texts, write_table
     from demandsheet.workbook.replacing import check_result_path
 
     findings = Findings()

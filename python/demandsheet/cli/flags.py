@@ -8,8 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
-from demandsheet.data.options import Option, Options
-from demandsheet.data.settings import Settings
+from demandsheet.core.options import Option, Options
+from demandsheet.core.settings import Settings
 from demandsheet.models.registry import MODEL_NAMES
 
 Command = Callable[..., None]
@@ -25,6 +25,7 @@ EventsFile = Annotated[Path | None, typer.Option("--events", help="Promotions, s
 
 PANELS = {
     "forecast": "Forecasting",
+    "table": "Forecasting",
     "plan": "Planning",
     "read": "Reading the sales",
     "source": "Reading the file",

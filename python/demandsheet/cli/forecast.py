@@ -6,11 +6,11 @@ import typer
 
 from demandsheet.cli.flags import EventsFile, Force, ItemsFile, Output, Raw, SalesFile, with_settings
 from demandsheet.cli.messages import say, say_findings
-from demandsheet.data.findings import Findings
-from demandsheet.data.wording import counted
+from demandsheet.core.findings import Findings
+from demandsheet.core.wording import counted
 
 
-@with_settings("forecast", "read", "source", "run")
+@with_settings("forecast", "table", "read", "source", "run")
 def forecast(
     given: dict[str, Any],
     sales: SalesFile,

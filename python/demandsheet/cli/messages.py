@@ -5,9 +5,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from demandsheet.data.errors import InputError
-from demandsheet.data.findings import Findings
-from demandsheet.data.progress import listening
+from demandsheet.core.errors import InputError
+from demandsheet.core.findings import Findings
+from demandsheet.core.progress import listening
 from demandsheet.workbook.backups import KEPT
 
 

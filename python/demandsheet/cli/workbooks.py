@@ -7,12 +7,12 @@ import typer
 
 from demandsheet.cli.flags import DryRun, EventsFile, Force, ItemsFile, OrdersFile, SalesFile, with_settings
 from demandsheet.cli.messages import say, say_fault, say_findings
-from demandsheet.data.findings import Findings
+from demandsheet.core.findings import Findings
 
 NewWorkbook = Annotated[Path, typer.Option("--output", "-o", help="The .xlsx workbook to write.")]
 
 
-@with_settings()
+@with_settings("forecast", "plan", "read", "source", "run")
 def plan(
     given: dict[str, Any],
     sales: SalesFile,
@@ -32,7 +32,7 @@ def plan(
     say(f"{summarise(result)} Wrote {output}.")
 
 
-@with_settings()
+@with_settings("forecast", "plan", "read", "source", "run")
 def refresh(
     given: dict[str, Any],
     workbooks: Annotated[list[Path], typer.Argument(metavar="WORKBOOK...", help="Planning workbooks.")],

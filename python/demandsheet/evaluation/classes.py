@@ -2,15 +2,13 @@
 
 import numpy as np
 
-from demandsheet.data.demand import Floats, Texts
-from demandsheet.evaluation.metrics import known_mean, ratio
+from demandsheet.core.arrays import Floats, Mask, Texts, known_mean, ratio
 
 # The cut-offs of Syntetos, Boylan and Croston.
 SLOW_INTERVAL = 1.32
 VARIED_SIZES = 0.49
 
 CLASSES = np.array(["smooth", "erratic", "intermittent", "lumpy", "no sales"], dtype=object)
-SLOW_CLASSES = ("intermittent", "lumpy")
 
 
 def mean_interval(values: Floats) -> Floats:
@@ -22,6 +20,11 @@ def size_variation(values: Floats) -> Floats:
     """The squared coefficient of variation of the sales that are above 0."""
     sizes = np.where(values > 0, values, np.nan)
     return known_mean((sizes / known_mean(sizes)[..., None] - 1) ** 2)
+
+
+def is_slow(values: Floats) -> Mask:
+    """Intermittent or lumpy."""
+    return mean_interval(values) >= SLOW_INTERVAL
 
 
 def demand_classes(values: Floats) -> Texts:

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from demandsheet.data.demand import Floats
-from demandsheet.evaluation.metrics import known_mean, ratio
-from demandsheet.evaluation.results import Backtest
+from demandsheet.core.arrays import Floats, known_mean, ratio
+from demandsheet.evaluation.backtest import Backtest
 
 FEWEST_ERRORS = 6
 # In standard errors. Most biases smaller than this are gone in the next window, so correcting them adds error.

@@ -6,18 +6,7 @@ Shares are fractions (0.1 is 10%). An undefined figure is NaN, never 0 or infini
 import numpy as np
 from numpy.typing import ArrayLike
 
-from demandsheet.data.demand import Floats, Ints
-
-
-def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
-    """NaN where the denominator is 0."""
-    below = np.asarray(denominator, dtype=np.float64)
-    return np.asarray(numerator, dtype=np.float64) / np.where(below == 0, np.nan, below)
-
-
-def known_mean(values: Floats) -> Floats:
-    """Like `np.nanmean`, without its warning for a row of nothing."""
-    return ratio(np.nansum(values, axis=-1), np.isfinite(values).sum(axis=-1))
+from demandsheet.core.arrays import Floats, Ints, known_mean, ratio
 
 
 def _paired(actual: ArrayLike, forecast: ArrayLike) -> tuple[Floats, Floats]:

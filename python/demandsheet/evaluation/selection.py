@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from demandsheet.data.demand import Floats, Ints, Mask
+from demandsheet.core.arrays import Floats, Ints, Mask
 
 WIDEST_WD = 1.0  # a candidate further off than this over the validation part is out
 HIGHEST_MASE = 1.0  # rule 2 holds only for a candidate at least as good as naive was in training

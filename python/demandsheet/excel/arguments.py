@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from demandsheet.data.amounts import read_amounts, refuse_unreadable
-from demandsheet.data.demand import Floats, Texts
-from demandsheet.data.errors import InputError
-from demandsheet.data.findings import Findings
-from demandsheet.data.grid import CellError, Grid
-from demandsheet.data.selection import read_selection
-from demandsheet.data.settings import Settings
+from demandsheet.core.arrays import Floats, Texts
+from demandsheet.core.errors import InputError
+from demandsheet.core.findings import Findings
+from demandsheet.core.settings import Settings
 from demandsheet.evaluation.results import Forecast
 from demandsheet.excel.cells import Rows
-from demandsheet.planning.forecast import forecast_sales
+from demandsheet.forecasting.pipeline import forecast_sales
+from demandsheet.ingest.sales.selection import read_selection
+from demandsheet.io.amounts import read_amounts, refuse_unreadable
+from demandsheet.io.grid import CellError, Grid
 
 UNDEFINED = CellError("#DIV/0!")
 NOT_AVAILABLE = CellError("#N/A")
@@ -109,9 +109,8 @@ class History:
 
     def spill_lines(self, lines: np.ndarray, rows: np.ndarray, headings: ArrayLike) -> Spill:
         """`rows` says which row of the demand each of the `lines` is about."""
-        codes = {"Item": self.demand.items} if self.selection.labelled else {}
-        if self.demand.has_branches:
-            codes["Branch"] = self.demand.branches
+        index = self.demand.index
+        codes = {key: index[key] for key in index.keys[not self.selection.labelled :]}
         block = np.column_stack([*(np.where(rows < 0, "", texts[rows]) for texts in codes.values()), lines])
         if self.selection.dated:
             block = np.vstack([np.array([*codes, *np.asarray(headings, dtype=str).tolist()], dtype=object), block])

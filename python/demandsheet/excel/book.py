@@ -12,11 +12,11 @@ import numpy as np
 import pandas as pd
 import xlwings as xw
 
-from demandsheet.data.demand import Mask
-from demandsheet.data.errors import InputError, Place
-from demandsheet.data.grid import Grid, column_letter, is_percent
+from demandsheet.core.arrays import Mask
+from demandsheet.core.errors import InputError, Place
 from demandsheet.excel.cells import frame_to_excel, to_excel
 from demandsheet.excel.dialects import dialect_of
+from demandsheet.io.grid import Grid, column_letter, is_percent
 from demandsheet.workbook import style
 from demandsheet.workbook.book import Cell, Entry, Extent, Move
 from demandsheet.workbook.formulas import cell_at

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import xlwings as xw
 
-from demandsheet.data.progress import Listener, listening
+from demandsheet.core.progress import Listener, listening
 from demandsheet.excel.click import Click
 from demandsheet.excel.faults import explain, without_flags
 

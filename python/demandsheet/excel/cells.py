@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.grid import CellError
+from demandsheet.io.grid import CellError
 from demandsheet.workbook.report import CELL_CHARACTERS
 
 Rows = list[list[Any]]

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import xlwings as xw
 
-from demandsheet.data.errors import InputError
-from demandsheet.data.findings import Findings
+from demandsheet.core.errors import InputError
+from demandsheet.core.findings import Findings
 from demandsheet.excel.book import LiveBook
 from demandsheet.excel.faults import in_words
 

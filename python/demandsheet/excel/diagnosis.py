@@ -93,16 +93,17 @@ def check_planning() -> Iterator[Check]:
 
 
 def _plan_sample() -> int:
-    from demandsheet.data import sample
-    from demandsheet.data.findings import Findings
-    from demandsheet.data.grid import Grid
-    from demandsheet.data.settings import Settings
-    from demandsheet.planning.compare import compare_demand
+    from demandsheet.core.findings import Findings
+    from demandsheet.core.settings import Settings
+    from demandsheet.forecasting.compare import compare_sales
+    from demandsheet.ingest import sample
+    from demandsheet.ingest.sales.reader import Sales
+    from demandsheet.io.grid import Grid
     from demandsheet.planning.plan import make_plan
 
     sheets = {"Sales": sample.sales(), "Items": sample.items(), "Orders": sample.orders(), "Events": sample.events()}
     plan = make_plan({name: Grid.from_frame(frame) for name, frame in sheets.items()}.get, Settings(), Findings())
-    compare_demand(plan.outlook.sold.take(slice(2)), plan.settings, Findings(), ["naive", "arima"])
+    compare_sales(Sales(plan.outlook.sold.take(slice(2))), Settings(models=("naive", "arima")), Findings())
     return len(plan.outlook.sold)
 
 

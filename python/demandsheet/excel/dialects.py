@@ -12,10 +12,10 @@ import xlwings as xw
 from xlwings.constants import ApplicationInternational, CellType
 from xlwings.utils import hex_to_rgb, rgb_to_int
 
-from demandsheet.data.demand import Mask
-from demandsheet.data.errors import InputError, Place
-from demandsheet.data.grid import CellError
+from demandsheet.core.arrays import Mask
+from demandsheet.core.errors import InputError, Place
 from demandsheet.excel.cells import Rows, as_rows, from_excel
+from demandsheet.io.grid import CellError
 
 ON_MAC = sys.platform == "darwin"
 _SHOWN_ERROR = re.compile("#[^#]")  # in any language; a number in too narrow a column shows as ####

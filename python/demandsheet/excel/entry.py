@@ -8,12 +8,12 @@ from typing import Any
 
 import xlwings as xw
 
-from demandsheet.data.errors import InputError
-from demandsheet.data.findings import Findings
-from demandsheet.data.grid import CellError, Grid
-from demandsheet.data.progress import listening
+from demandsheet.core.errors import InputError
+from demandsheet.core.findings import Findings
+from demandsheet.core.progress import listening
 from demandsheet.excel.cells import ERROR_NUMBERS, Rows, from_excel
 from demandsheet.excel.faults import explain, in_words, without_flags
+from demandsheet.io.grid import CellError, Grid
 
 NOTE_CHARACTERS = 2_000
 

@@ -4,9 +4,9 @@ import re
 import traceback
 from contextlib import suppress
 
-from demandsheet.data.errors import InputError
-from demandsheet.data.findings import Finding
-from demandsheet.data.settings import Settings
+from demandsheet.core.errors import InputError
+from demandsheet.core.findings import Finding
+from demandsheet.core.settings import Settings
 from demandsheet.excel.installation import settings_file
 
 # For the flags that a message may name, and that are not on the Settings sheet.

@@ -11,8 +11,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from demandsheet.data.atomic import replacing
-from demandsheet.data.errors import InputError, Place
+from demandsheet.core.errors import InputError, Place
+from demandsheet.io.atomic import replacing
 
 BUILT = Path(__file__).parent.parent / "templates"
 ADDIN = BUILT / "demandsheet.xlam"

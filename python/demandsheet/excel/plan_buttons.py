@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from demandsheet.api.workbooks import template
-from demandsheet.data.errors import InputError, Place
+from demandsheet.core.errors import InputError, Place
 from demandsheet.excel.backup import with_way_back
 from demandsheet.excel.book import LiveBook
 from demandsheet.excel.click import Click

@@ -5,18 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.calendar import Calendar
-from demandsheet.data.demand import Demand, Ints, Mask
-from demandsheet.data.errors import InputError
-from demandsheet.data.progress import report
-from demandsheet.data.selection import Selection, read_selection
-from demandsheet.data.settings import Settings
+from demandsheet.core.arrays import Ints, Mask
+from demandsheet.core.calendar import Calendar
+from demandsheet.core.demand import Demand
+from demandsheet.core.errors import InputError
+from demandsheet.core.progress import report
+from demandsheet.core.settings import Settings
 from demandsheet.excel.click import Click
 from demandsheet.excel.faults import in_words, without_flags
-from demandsheet.planning.forecast import forecast_sales
-from demandsheet.planning.gaps import fill_gaps as filled_history
+from demandsheet.forecasting.gaps import fill_gaps as filled_history
+from demandsheet.forecasting.pipeline import forecast_sales
+from demandsheet.ingest.sales.selection import Selection, read_selection
 from demandsheet.workbook.book import Cell, Entry
-from demandsheet.workbook.refresh import book_settings
+from demandsheet.workbook.settings_sheet import book_settings
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,7 @@ class Selected:
         return self.selection.sales.demand
 
     def codes(self) -> pd.DataFrame:
-        demand = self.demand
-        return pd.DataFrame({"Item": demand.items} | ({"Branch": demand.branches} if demand.has_branches else {}))
+        return self.demand.index.frame()
 
     @property
     def order(self) -> Ints:
@@ -47,8 +47,9 @@ def forecast_selection(click: Click) -> str:
     selected = _selected(click)
     forecast = forecast_sales(selected.selection.sales, selected.settings, click.findings).forecast
     level = f"{selected.settings.level * 100:g}%"
-    measures = {"Forecast": forecast.mean, f"Low {level}": forecast.low, f"High {level}": forecast.high}
-    about = selected.codes().assign(Model=forecast.report["Model"]).iloc[selected.order]
+    low, high = forecast.distribution.interval(selected.settings.level)
+    measures = {"Forecast": forecast.mean, f"Low {level}": low, f"High {level}": high}
+    about = selected.codes().assign(Model=forecast.models).iloc[selected.order]
     about = about.merge(pd.Series(list(measures), name="Measure"), "cross")
     figures = np.stack(list(measures.values()), axis=1)[selected.order].reshape(len(about), -1)
     headings = selected.headings(forecast.calendar, selected.demand.calendar.length + 1)
@@ -65,10 +66,12 @@ def fill_gaps(click: Click) -> str:
 
 
 def compare_models(click: Click) -> str:
-    from demandsheet.planning.compare import compare_demand
+    from demandsheet.forecasting.compare import compare_sales
 
     selected = _selected(click)
-    return _shown(click, "Model comparison", compare_demand(selected.demand, selected.settings, click.findings).table)
+    return _shown(
+        click, "Model comparison", compare_sales(selected.selection.sales, selected.settings, click.findings).table
+    )
 
 
 def _selected(click: Click) -> Selected:

@@ -12,15 +12,15 @@ import numpy as np
 import pandas as pd
 
 from demandsheet.api.workbooks import template
-from demandsheet.data.findings import Findings
-from demandsheet.data.grid import CellError, Grid
-from demandsheet.data.progress import report
+from demandsheet.core.findings import Findings
+from demandsheet.core.progress import report
 from demandsheet.excel import diagnosis, dialects, installation
 from demandsheet.excel.book import LiveBook
 from demandsheet.excel.click import Click
 from demandsheet.excel.diagnosis import Check, Verdict
 from demandsheet.excel.faults import explain
 from demandsheet.excel.functions.forecasts import DS_FORECAST
+from demandsheet.io.grid import CellError, Grid
 from demandsheet.workbook.book import Cell, Entry
 from demandsheet.workbook.refresh import refresh_book
 from demandsheet.workbook.report import writing_report

@@ -4,11 +4,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from demandsheet.data.demand import Floats, Mask
+from demandsheet.core.arrays import Floats, Ints, Mask
+from demandsheet.core.cumulative import end_of_sales
+from demandsheet.core.distribution.span import SpanDistribution
 from demandsheet.evaluation.results import Forecast
-from demandsheet.inventory.pace import Pace, end_of_sales
-from demandsheet.inventory.span import SpanDemand
-from demandsheet.inventory.uncertainty import Uncertainty
 
 ROUNDING = 1e-6  # so that 3.0000000001 units do not become 4
 
@@ -28,42 +27,23 @@ def normal_safety_stock(
     return special.ndtri(service_level) * np.sqrt(variance)
 
 
-def lead_time_demand(
-    forecast: Forecast, lead_days: ArrayLike, lead_deviation: ArrayLike = 0.0, plan: Floats | None = None
-) -> SpanDemand:
-    """Each item's demand from the end of the sales until an order placed then arrives."""
-    rows = np.arange(len(forecast.demand))
-    days, deviation = (np.broadcast_to(np.asarray(each, float), len(rows)) for each in (lead_days, lead_deviation))
-    return Uncertainty(forecast).around(rows, _planned(forecast, days, plan), days, deviation)
-
-
-def _planned(forecast: Forecast, lead_days: ArrayLike, plan: Floats | None) -> Floats:
-    start = np.full(len(forecast.demand), end_of_sales(forecast.demand))
-    pace = Pace.planned(forecast.corrected if plan is None else plan, forecast.calendar)
-    return pace.between(np.arange(len(start)), start, start + np.asarray(lead_days, float))
-
-
-def backorder_chance(
-    forecast: Forecast,
-    on_hand: ArrayLike,
-    lead_days: ArrayLike,
-    lead_deviation: ArrayLike = 0.0,
-    plan: Floats | None = None,
-) -> Floats:
-    """The chance that demand within the lead time exceeds the stock."""
-    return lead_time_demand(forecast, lead_days, lead_deviation, plan).exceeds(on_hand)
+def lead_time_demand(forecast: Forecast, lead_days: ArrayLike, lead_deviation: ArrayLike = 0.0) -> SpanDistribution:
+    """Each row's demand, around the corrected plan, from the end of the sales until an order placed then arrives."""
+    return forecast.distribution.around(forecast.corrected).over(*_lead_time(forecast, lead_days), lead_deviation)
 
 
 def safety_stock(
-    forecast: Forecast,
-    lead_days: ArrayLike,
-    service_level: ArrayLike,
-    lead_deviation: ArrayLike = 0.0,
-    plan: Floats | None = None,
+    forecast: Forecast, lead_days: ArrayLike, service_level: ArrayLike, lead_deviation: ArrayLike = 0.0
 ) -> Floats:
     """The stock beyond the lead time's planned demand that meets all demand with the chance `service_level`."""
-    demand = lead_time_demand(forecast, lead_days, lead_deviation, plan)
-    return round_up(np.maximum(demand.quantile(service_level) - _planned(forecast, lead_days, plan), 0), demand.whole)
+    planned = forecast.distribution.around(forecast.corrected).cumulative.between(*_lead_time(forecast, lead_days))
+    demand = lead_time_demand(forecast, lead_days, lead_deviation)
+    return round_up(np.maximum(demand.quantile(service_level) - planned, 0), demand.whole)
+
+
+def _lead_time(forecast: Forecast, days: ArrayLike) -> tuple[Ints, Floats, Floats]:
+    start = np.full(len(forecast.demand), end_of_sales(forecast.demand))
+    return np.arange(len(start)), start, start + np.asarray(days, float)
 
 
 def round_up(units: Floats, whole: Mask) -> Floats:

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from demandsheet.data.demand import Floats, Mask
+from demandsheet.core.arrays import Floats, Mask
+from demandsheet.core.distribution import Distribution
+from demandsheet.core.distribution.span import SpanDistribution
 from demandsheet.inventory.levels import ROUNDING, round_up
-from demandsheet.inventory.pace import Pace
-from demandsheet.inventory.span import SpanDemand
 from demandsheet.inventory.supply import Receipts, Supply
-from demandsheet.inventory.uncertainty import Uncertainty
 
 
 @dataclass(frozen=True)
@@ -46,43 +45,40 @@ class Projection:
     excess: Floats
 
 
-def project(
-    position: Position, receipts: Receipts, pace: Pace, uncertainty: Uncertainty, excess_days: int
-) -> Projection:
-    rows, start, whole = np.arange(len(position.on_hand)), position.start, uncertainty.whole
+def project(position: Position, receipts: Receipts, demand: Distribution, excess_days: int) -> Projection:
+    rows, start, whole = np.arange(len(position.on_hand)), position.start, demand.statistics.whole
+    cumulative = demand.cumulative
     supply = Supply.of(position.on_hand, start, receipts)
     arrival = start + position.lead_days
     counted = ~np.isnan(position.on_hand)
     known = counted & ~np.isnan(arrival)
 
-    planned = pace.between(rows, start, arrival)
-    reorder_point = uncertainty.around(rows, planned, position.lead_days, position.lead_deviation).quantile(
-        position.service_level
-    )
-    chance, units_short = _shortage(position, supply, pace, uncertainty)
+    planned = cumulative.between(rows, start, arrival)
+    reorder_point = demand.over(rows, start, arrival, position.lead_deviation).quantile(position.service_level)
+    chance, units_short = _shortage(position, supply, demand)
 
     # A plan of 0.02 a month takes no unit off the shelf today: counted items run short at half a unit.
     slack = np.where(whole, 0.5, ROUNDING)
-    horizon, review = pace.edges[-1], float(np.diff(pace.edges).max())
-    runs_out = np.where(position.on_hand < 0, start, supply.first_day_below(pace, -slack, start))
+    horizon, review = cumulative.edges[-1], float(np.diff(cumulative.edges).max())
+    runs_out = np.where(position.on_hand < 0, start, supply.first_day_below(cumulative, -slack, start))
 
     # The order must arrive when the stock falls to the safety stock, and last until the next plan's order can.
     # What arrives when nothing more is planned would never be sold, so it only makes good the shortage.
-    sells_on = pace.between(rows, arrival, np.fmax(arrival, horizon) + review) > 0
+    sells_on = cumulative.between(rows, arrival, np.fmax(arrival, horizon) + review) > 0
     cushion = np.where(sells_on, reorder_point - planned, 0.0)
-    needed = supply.first_day_below(pace, cushion - slack, arrival)
+    needed = supply.first_day_below(cumulative, cushion - slack, arrival)
     order_is_due = known & (needed < arrival + review)
-    wanted = np.fmax(pace.between(rows, start, start + excess_days), reorder_point)
+    wanted = np.fmax(cumulative.between(rows, start, start + excess_days), reorder_point)
     excess = np.maximum(position.on_hand - round_up(wanted, whole), 0)
     ordering = order_is_due | (known & (needed < horizon) & (excess == 0))
     needed = np.where(ordering, needed, np.nan)
-    lacking = np.where(ordering, cushion - supply.lowest_stock(pace, needed, needed + review), 0.0)
+    lacking = np.where(ordering, cushion - supply.lowest_stock(cumulative, needed, needed + review), 0.0)
     lacking = np.where(whole & ordering, np.rint(lacking).clip(min=1), lacking)
     quantity = order_size(lacking, position.minimum_order, position.pack_size)
 
     in_time = receipts.days < arrival[receipts.rows]
     return Projection(
-        stock=supply.closing_stock(pace),
+        stock=supply.closing_stock(cumulative),
         planned=planned,
         arriving=np.bincount(receipts.rows, receipts.units * in_time, len(rows)).astype(float),
         chance=np.where(position.on_hand < 0, 1.0, np.where(known, chance, np.nan)),
@@ -104,20 +100,20 @@ def order_size(lacking: Floats, minimum_order: Floats, pack_size: Floats) -> Flo
     return np.where(pack_size > 0, packs * pack_size, units)
 
 
-def _shortage(position: Position, supply: Supply, pace: Pace, uncertainty: Uncertainty) -> tuple[Floats, Floats]:
+def _shortage(position: Position, supply: Supply, distribution: Distribution) -> tuple[Floats, Floats]:
     """The chance and the expected units. Stock can be lowest just before each receipt, or as the lead time ends."""
     rows = supply.rows
     start = position.start[rows]
     arrival = start + position.lead_days[rows]
     moment = np.minimum(supply.ends, arrival)
     deviation = np.where(supply.ends >= arrival, position.lead_deviation[rows], 0.0)
-    demand = uncertainty.around(rows, pace.between(rows, start, moment), moment - start, deviation)
+    demand = distribution.over(rows, start, moment, deviation)
     matters = supply.is_first | (supply.begins < arrival)
     short = np.where(matters, demand.shortfall(supply.units), 0.0)
     return _chance_of_any(supply, demand, matters), supply.per_item(np.maximum, short)
 
 
-def _chance_of_any(supply: Supply, demand: SpanDemand, matters: Mask) -> Floats:
+def _chance_of_any(supply: Supply, demand: SpanDistribution, matters: Mask) -> Floats:
     """Running totals share their past, so each moment is taken given that the one before it passed safely."""
     later = np.flatnonzero(matters & ~supply.is_first)
     safe = np.where(matters, 1 - demand.exceeds(supply.units), 1.0)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.demand import Floats, Ints, Mask
-from demandsheet.inventory.pace import Pace
+from demandsheet.core.arrays import Floats, Ints, Mask
+from demandsheet.core.cumulative import CumulativeDemand
 
 
 @dataclass(frozen=True)
@@ -48,25 +48,25 @@ class Supply:
     def per_item(self, combine: np.ufunc, values: Floats) -> Floats:
         return combine.reduceat(values, np.flatnonzero(self.is_first))
 
-    def first_day_below(self, pace: Pace, floor: Floats, since: Floats) -> Floats:
+    def first_day_below(self, cumulative: CumulativeDemand, floor: Floats, since: Floats) -> Floats:
         """When the projected stock is first below `floor`, from the day `since` on: infinity if it never is."""
         rows = self.rows
-        day = pace.day_beyond(rows, pace.until(rows, self.start[rows]) + self.units - floor[rows])
+        day = cumulative.day_beyond(rows, cumulative.until(rows, self.start[rows]) + self.units - floor[rows])
         day = np.maximum(day, np.maximum(self.begins, since[rows]))
         return self.per_item(np.minimum, np.where(day < self.ends, day, np.inf))
 
-    def lowest_stock(self, pace: Pace, first: Floats, last: Floats) -> Floats:
+    def lowest_stock(self, cumulative: CumulativeDemand, first: Floats, last: Floats) -> Floats:
         """The least projected stock between two days. It is reached just before a receipt, or on the last day."""
         rows = self.rows
-        stock = self.units - pace.between(rows, self.start[rows], np.minimum(self.ends, last[rows]))
+        stock = self.units - cumulative.between(rows, self.start[rows], np.minimum(self.ends, last[rows]))
         return self.per_item(
             np.minimum, np.where((self.ends > first[rows]) & (self.begins < last[rows]), stock, np.inf)
         )
 
-    def closing_stock(self, pace: Pace) -> Floats:
+    def closing_stock(self, cumulative: CumulativeDemand) -> Floats:
         """Item × period: the projected stock as each period ends. NaN for periods that end before the start."""
-        closes = pace.edges[1:]
+        closes = cumulative.edges[1:]
         current = (self.begins[:, None] < closes) & (closes <= self.ends[:, None])
         supplied = self.per_item(np.add, np.where(current, self.units[:, None], 0.0))
-        used = pace.totals[:, 1:] - pace.until(np.arange(len(supplied)), self.start)[:, None]
+        used = cumulative.totals[:, 1:] - cumulative.until(np.arange(len(supplied)), self.start)[:, None]
         return np.where(closes > self.start[:, None], supplied - used, np.nan)

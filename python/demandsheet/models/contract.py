@@ -1,15 +1,16 @@
 """What a model is given and what it returns. Validation, fallback and ranges are added outside, once."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from demandsheet.data.calendar import Calendar
-from demandsheet.data.demand import Floats, Ints, Mask, Texts
-
-QUANTILES = np.array([0.02, 0.1, 0.25, 0.75, 0.9, 0.98])
+from demandsheet.core.arrays import Floats, Ints, Mask, Rows
+from demandsheet.core.calendar import Calendar
+from demandsheet.core.drivers import Drivers
+from demandsheet.core.series_index import SeriesIndex
 
 
 @dataclass(frozen=True)
@@ -18,18 +19,17 @@ class Histories:
 
     values: Floats  # item × period, at least 0
     calendar: Calendar
-    keys: Texts
-    categories: Texts
-    prices: Floats | None = None  # NaN where an item has none
+    index: SeriesIndex
+    drivers: Drivers = field(default_factory=Drivers)  # for the periods to come as well
 
     def __len__(self) -> int:
         return len(self.values)
 
-    def take(self, rows: Ints | Mask | slice) -> "Histories":
-        prices = None if self.prices is None else self.prices[rows]
-        return replace(
-            self, values=self.values[rows], keys=self.keys[rows], categories=self.categories[rows], prices=prices
-        )
+    def take(self, rows: Rows) -> "Histories":
+        return Histories(self.values[rows], self.calendar, self.index.take(rows), self.drivers.take(rows))
+
+    def before(self, origin: int) -> "Histories":
+        return replace(self, values=self.values[:, :origin], calendar=replace(self.calendar, length=origin))
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,7 @@ class Schedule:
     origins: Ints  # ascending, from 1 to the calendar's length
     fits: Ints  # one per origin, and no later than it
     horizon: int
+    detailed: bool = True  # whether `Prediction.details` is wanted
 
     @classmethod
     def at(cls, *origins: int, horizon: int) -> "Schedule":
@@ -50,17 +51,35 @@ class Schedule:
         known = np.array(origins, dtype=np.int64)
         return cls(known, known, horizon)
 
+    def by_fit(self) -> Iterator[tuple[int, Mask, "Schedule"]]:
+        """Each fitting window, the origins that share it, and the schedule of those alone."""
+        for window in np.unique(self.fits).tolist():
+            own = self.fits == window
+            yield window, own, replace(self, origins=self.origins[own], fits=self.fits[own])
+
 
 @dataclass(frozen=True)
 class Prediction:
     mean: Floats  # item × origin × step; NaN where the model cannot forecast the item from that origin
     details: dict[str, NDArray[Any]] = field(default_factory=dict)  # heading: a value per item, for the last origin
-    quantiles: Floats | None = None  # item × step × QUANTILES at the last origin, from a model that knows its spread
+    # item × step × (first, ninth) at the last origin, from a model that knows its spread
+    deciles: Floats | None = None
     ran_away: Mask | None = None  # per item, at the last origin; set by the caller that checks the forecasts
 
 
 class Model:
     """Maps histories to forecasts. No period after an origin may reach that origin's forecast."""
+
+    def trains_on(self, rows: int) -> bool:
+        """Whether `train` has anything to learn from a panel of that many rows."""
+        return False
+
+    def train(self, sample: Histories) -> Self:
+        """A copy that holds what is costly to learn and changes slowly. It comes before `learn`.
+
+        The backtest trains once, at its earliest origin.
+        """
+        return self
 
     def learn(self, sample: Histories, schedule: Schedule) -> Self:
         """A copy that holds whatever is shared across items, learned from a bounded sample. It must pickle."""

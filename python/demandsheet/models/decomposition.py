@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from demandsheet.data.demand import Floats, Ints, Mask
+from demandsheet.core.arrays import Floats, Ints, Mask
 from demandsheet.models.compiling import kernel
 from demandsheet.models.contract import Histories, Model, Prediction, Schedule
 from demandsheet.models.recursions import ADDITIVE, MULTIPLICATIVE, NO_SEASON, Singles, classical_indices, fit_line

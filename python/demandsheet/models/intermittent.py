@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from demandsheet.data.demand import Floats, Ints
+from demandsheet.core.arrays import Floats, Ints
 from demandsheet.models.compiling import kernel
 from demandsheet.models.contract import Histories, Model, Prediction, Schedule
 

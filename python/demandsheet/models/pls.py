@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from demandsheet.data.demand import Floats, Ints, Mask
+from demandsheet.core.arrays import Floats, Ints, Mask
 from demandsheet.models.arima.model import forecast_arima, has_season
 from demandsheet.models.contract import Histories, Model, Prediction, Schedule
 from demandsheet.models.decomposition import Decomposition, measure_seasons
@@ -26,9 +26,7 @@ class Arma(Model):
 
     def predict(self, histories: Histories, schedule: Schedule) -> Prediction:
         means, season = [], histories.calendar.season
-        for window in np.unique(schedule.fits):
-            own = schedule.fits == window
-            part = Schedule(schedule.origins[own], schedule.fits[own], schedule.horizon)
+        for window, _, part in schedule.by_fit():
             seasonal = np.array([has_season(history[:window], season) for history in histories.values], dtype=bool)
             seasons = measure_seasons(histories.values, window, season, seasonal)
             adjusted = forecast_arima(seasons.removed(histories.values), 1, part, tested=False)
@@ -130,15 +128,14 @@ class Pls(Model):
     def predict(self, histories: Histories, schedule: Schedule) -> Prediction:
         members = _member_forecasts(histories, schedule)
         mean = np.empty(members.shape[:-1])
-        for window in np.unique(schedule.fits):
-            own = schedule.fits == window
+        for window, own, part in schedule.by_fit():
             rows = _track_record(histories, window)
             used = np.isfinite(rows.sum(axis=2))
             moments, components = Moments.of(rows, used), choose_components(rows, used)
             learned = regress(moments)[np.arange(len(rows)), components - 1, None]
 
             # Members that hardly varied in the record get vast coefficients, which run away once the members move.
-            wild = runs_away(_combined(members[:, own], learned), histories.values, schedule.origins[own])
+            wild = runs_away(_combined(members[:, own], learned), histories.values, part.origins)
             available = np.isfinite(members[:, own].sum(axis=2))  # item × origin × member
             regressed = available.all(axis=2) & (moments.count >= FEWEST_ORIGINS * STEPS)[:, None] & ~wild
             regressions = np.where(regressed[..., None], learned, _equal_weights(available))

@@ -11,7 +11,7 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
-from demandsheet.data.demand import Ints
+from demandsheet.core.arrays import Ints
 from demandsheet.models.compiling import kernel
 
 Singles = NDArray[np.float32]

@@ -4,7 +4,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, NamedTuple
 
-from demandsheet.data.errors import NOWHERE, InputError, Place
+from demandsheet.core.errors import NOWHERE, InputError, Place
 
 if TYPE_CHECKING:
     from demandsheet.models.contract import Model
@@ -41,6 +41,8 @@ MODELS = {
 
 # These name no model of their own: planning picks one of the above for each item.
 PICKERS = ("rules", "guide")
+# Each origin of the backtest fits them anew, so they are tried from only a few.
+COSTLY = ("arima", "pls", "lstm", "pooled_tree", "pooled_xgboost", "pooled_catboost", *PICKERS)
 MODEL_NAMES = (*MODELS, *PICKERS)
 
 

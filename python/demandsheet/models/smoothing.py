@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from demandsheet.data.demand import Floats, Ints
+from demandsheet.core.arrays import Floats, Ints
 from demandsheet.models.compiling import kernel
 from demandsheet.models.contract import Histories, Model, Prediction, Schedule
 from demandsheet.models.recursions import (

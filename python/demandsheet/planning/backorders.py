@@ -5,50 +5,54 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.calendar import Calendar
-from demandsheet.data.demand import Demand, Floats
-from demandsheet.data.findings import Findings
-from demandsheet.data.grid import Grid
-from demandsheet.data.settings import Settings
-from demandsheet.data.tables import Table
-from demandsheet.evaluation.results import Forecast
-from demandsheet.inventory.pace import Pace, day_number
+from demandsheet.core.arrays import Floats, Ints, group_sums
+from demandsheet.core.calendar import Calendar
+from demandsheet.core.cumulative import CumulativeDemand
+from demandsheet.core.demand import Demand
+from demandsheet.core.findings import Findings
+from demandsheet.core.keys import STOCK_KEYS
+from demandsheet.core.settings import Settings
+from demandsheet.forecasting.pipeline import Outlook
+from demandsheet.ingest.tables import Table
 from demandsheet.inventory.projection import Position, project
-from demandsheet.inventory.uncertainty import Uncertainty
-from demandsheet.inventory.verdicts import flags, reasons
+from demandsheet.inventory.status import flags, reasons
+from demandsheet.io.grid import Grid
 from demandsheet.planning.positions import read_orders, read_position
 
 
 @dataclass(frozen=True)
 class Backorders:
-    table: pd.DataFrame  # row for row with the forecast; NaN or NaT where a figure is unknown
-    stock: Floats  # item × step: the projected stock as each period ends
+    """One row per stock position: an item in a branch, with its channels added up."""
+
+    table: pd.DataFrame  # NaN or NaT where a figure is unknown
+    stock: Floats  # position × step: the projected stock as each period ends
+    position_of_row: Ints  # for each row of the plan
+
+    def of_rows(self, rows: Ints) -> "Backorders":
+        """The positions of these rows of the plan."""
+        kept, position_of_row = np.unique(self.position_of_row[rows], return_inverse=True)
+        return Backorders(self.table.iloc[kept].reset_index(drop=True), self.stock[kept], position_of_row)
 
 
 def project_backorders(
-    forecast: Forecast,
-    plan: Floats,
-    items: pd.DataFrame,
-    orders: Table | None,
-    outcomes: Grid | None,
-    settings: Settings,
-    findings: Findings,
-    sold: Demand | None = None,
+    outlook: Outlook, plan: Floats, orders: Table | None, outcomes: Grid | None, settings: Settings, findings: Findings
 ) -> Backorders:
-    """`plan` is item × step, overrides included. `sold` is the demand as sold, where events have changed it since."""
-    demand, calendar = forecast.demand if sold is None else sold, forecast.calendar
+    """`plan` is row × step, overrides included."""
+    index, position_of_row = outlook.sold.index.grouped(*STOCK_KEYS)
+    demand, items, calendar = outlook.sold, outlook.items, outlook.forecast.calendar
+    if len(index) < len(demand):
+        demand, items = demand.total(index, position_of_row), items.groupby(position_of_row).first()
+    distribution = outlook.forecast.total(index, position_of_row).around(group_sums(plan, position_of_row, len(index)))
     position = read_position(demand, items, settings, findings)
     open_orders = read_orders(orders, demand, position, settings, findings)
-    starts, ends = (day_number(items[heading].to_numpy(), calendar) for heading in ("Start", "End"))
-    pace = Pace.planned(plan, calendar, starts, ends)
-    projection = project(position, open_orders.receipts, pace, Uncertainty(forecast), settings.excess_days)
-    _note_assumptions(demand, position, pace, findings)
+    cumulative = distribution.cumulative
+    projection = project(position, open_orders.receipts, distribution, settings.excess_days)
+    _note_assumptions(demand, position, cumulative, findings)
 
     price, cost = items["Price"].to_numpy(float), items["Cost"].to_numpy(float)
     table = pd.DataFrame(
         {
-            "Item": demand.items,
-            "Branch": demand.branches,
+            **{key: index[key] for key in STOCK_KEYS},
             "Flag": flags(position, projection),
             "Probability": projection.chance.round(4),
             "Runs out": _dates(projection.runs_out, calendar),
@@ -72,15 +76,15 @@ def project_backorders(
     if outcomes is not None and outcomes.trimmed().height > 1:
         from demandsheet.planning.outcomes import learned_columns  # scikit-learn is slow to load
 
-        table.update(learned_columns(outcomes, demand, position, open_orders, pace, settings, findings))
-    return Backorders(table, projection.stock)
+        table.update(learned_columns(outcomes, demand, position, open_orders, cumulative, settings, findings))
+    return Backorders(table, projection.stock, position_of_row)
 
 
 def _dates(days: Floats, calendar: Calendar) -> np.ndarray:
     return (calendar.start + np.floor(days + 1e-6).astype("m8[D]")).astype("M8[s]")
 
 
-def _note_assumptions(demand: Demand, position: Position, pace: Pace, findings: Findings) -> None:
+def _note_assumptions(demand: Demand, position: Position, cumulative: CumulativeDemand, findings: Findings) -> None:
     counted = ~np.isnan(position.on_hand)
     if not counted.any():
         findings.add("No item has an On hand.", "Give On hand and Lead time days to see what runs out.", sheet="Items")
@@ -89,7 +93,7 @@ def _note_assumptions(demand: Demand, position: Position, pace: Pace, findings: 
         if blank.any():
             finding = f"{heading} is blank for {demand.named(blank)}."
             findings.add(finding, "Their chance of running out is left blank.", sheet="Items")
-    if (beyond := position.start + position.lead_days > pace.edges[-1]).any():
+    if (beyond := position.start + position.lead_days > cumulative.edges[-1]).any():
         findings.add(
             f"The lead time of {demand.named(beyond)} ends after the horizon.",
             "The plan was carried on at its mean rate. A longer Horizon would follow the seasons.",

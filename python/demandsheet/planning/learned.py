@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.findings import Findings, some
-from demandsheet.data.settings import Settings
+from demandsheet.core.findings import Findings, some
+from demandsheet.core.settings import Settings
 from demandsheet.inventory.levels import normal_safety_stock
 from demandsheet.risk.features import DAYS_IN_MONTH
 from demandsheet.risk.model import RiskModel

@@ -3,13 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.demand import Demand, Floats
-from demandsheet.data.errors import InputError, Place
-from demandsheet.data.findings import Findings
-from demandsheet.data.grid import Grid
-from demandsheet.data.settings import Settings
-from demandsheet.inventory.pace import Pace, end_of_sales
+from demandsheet.core.arrays import Floats
+from demandsheet.core.cumulative import CumulativeDemand, end_of_sales
+from demandsheet.core.demand import Demand
+from demandsheet.core.errors import InputError, Place
+from demandsheet.core.findings import Findings
+from demandsheet.core.settings import Settings
 from demandsheet.inventory.projection import Position
+from demandsheet.io.grid import Grid
 from demandsheet.planning.learned import learn_backorders
 from demandsheet.planning.positions import OpenOrders
 from demandsheet.risk import roles
@@ -23,7 +24,7 @@ def learned_columns(
     sold: Demand,
     position: Position,
     orders: OpenOrders,
-    pace: Pace,
+    cumulative: CumulativeDemand,
     settings: Settings,
     findings: Findings,
 ) -> pd.DataFrame:
@@ -33,7 +34,7 @@ def learned_columns(
         return pd.DataFrame()
     try:
         history = usable_history(read_records(outcomes, settings, options, findings), findings)
-        items = _as_records(sold, position, orders, pace, history).take(counted)
+        items = _as_records(sold, position, orders, cumulative, history).take(counted)
         table = learn_backorders(history, items, settings, options, findings).table
     except InputError as fault:
         action = "Backorders has no learned probability until this is mended."
@@ -47,14 +48,16 @@ def learned_columns(
     return pd.DataFrame(columns).set_axis(counted)
 
 
-def _as_records(sold: Demand, position: Position, orders: OpenOrders, pace: Pace, history: Records) -> Records:
-    rows, past = np.arange(len(sold)), Pace.sold(sold)
+def _as_records(
+    sold: Demand, position: Position, orders: OpenOrders, cumulative: CumulativeDemand, history: Records
+) -> Records:
+    rows, past = np.arange(len(sold)), CumulativeDemand.sold(sold)
     today = np.full(len(sold), end_of_sales(sold))
 
     def units(window: roles.Window) -> Floats:
         days = window.months * DAYS_IN_MONTH
         if window.kind == roles.FORECAST:
-            return pace.between(rows, position.start, position.start + days)
+            return cumulative.between(rows, position.start, position.start + days)
         return past.between(rows, today - days, today + 1)
 
     inputs = {

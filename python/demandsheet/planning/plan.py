@@ -7,14 +7,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.demand import Floats, Mask
-from demandsheet.data.errors import InputError, Place
-from demandsheet.data.findings import Findings
-from demandsheet.data.grid import SHEET_ROWS, Grid
-from demandsheet.data.progress import report
-from demandsheet.data.sales import read_sales
-from demandsheet.data.settings import Settings
-from demandsheet.data.tables import BUDGET, EVENTS, ITEMS, ORDERS, read_table
+from demandsheet.core.arrays import Floats, Mask
+from demandsheet.core.errors import InputError, Place
+from demandsheet.core.findings import Findings
+from demandsheet.core.progress import report
+from demandsheet.core.settings import Settings
+from demandsheet.forecasting.pipeline import Outlook, forecast_sales
+from demandsheet.ingest.sales.reader import read_sales
+from demandsheet.ingest.schemas import BUDGET, EVENTS, ITEMS, ORDERS
+from demandsheet.ingest.tables import read_table
+from demandsheet.io.grid import SHEET_ROWS, Grid
 from demandsheet.planning.backorders import Backorders, project_backorders
 from demandsheet.planning.branches.merge import Receipt, merge_returned
 from demandsheet.planning.branches.notes import standing_branch_notes
@@ -25,7 +27,6 @@ from demandsheet.planning.cycle.snapshot import DECIMALS, Snapshot
 from demandsheet.planning.cycle.tracking import changes_table, tracking_table
 from demandsheet.planning.finance.budget import share_budget
 from demandsheet.planning.finance.summary import Months, summary_table
-from demandsheet.planning.forecast import Outlook, forecast_sales
 from demandsheet.planning.overrides.rules import report_overrides
 from demandsheet.planning.overrides.typed import warn_of_typing_on_forecast
 from demandsheet.planning.overrides.work import Sheets, Work, gather_work
@@ -98,15 +99,13 @@ def make_plan(sheets: Sheets, settings: Settings, findings: Findings, returned: 
     snapshot, overridden = _overridden(outlook, work, findings)
     record = _next_record(work, outlook, snapshot, findings)
     sold, months = outlook.sold, Months.covering(outlook.sold.calendar, snapshot.calendar, settings.fiscal_start)
-    backorders = project_backorders(
-        outlook.forecast, snapshot.plan, outlook.items, orders, sheets("Outcomes"), settings, findings, sold=sold
-    )
+    backorders = project_backorders(outlook, snapshot.plan, orders, sheets("Outcomes"), settings, findings)
     portfolio = place_items(sold, outlook.items, settings, findings)
     price = outlook.items["Price"].to_numpy(float)
     budgeted = share_budget(snapshot, sold, price, budget, months, findings)
     tables = {
         "Plan": record.shown,
-        "Forecast": period_table(outlook, snapshot),
+        "Forecast": period_table(outlook, snapshot, settings.level),
         "Backorders": backorders.table,
         "Accuracy": accuracy_table(outlook),
         "Portfolio": portfolio.table,

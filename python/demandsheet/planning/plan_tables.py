@@ -3,13 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.demand import Texts
-from demandsheet.data.findings import Findings, some
-from demandsheet.data.wording import label
-from demandsheet.planning.cycle.snapshot import DECIMALS, Snapshot, positions, row_keys
-from demandsheet.planning.forecast import Outlook
-
-ACCURACY = ("Model", "Demand class", "Missing periods", "MAPE", "MASE", "WMAPE", "WD", "Gain over naive")
+from demandsheet.core.arrays import Texts, positions
+from demandsheet.core.findings import Findings, some
+from demandsheet.core.keys import label
+from demandsheet.forecasting.pipeline import Outlook
+from demandsheet.planning.cycle.snapshot import DECIMALS, Snapshot, row_keys
 
 
 def waiting_notes(notes: pd.DataFrame, snapshot: Snapshot, findings: Findings) -> pd.DataFrame:
@@ -23,21 +21,21 @@ def waiting_notes(notes: pd.DataFrame, snapshot: Snapshot, findings: Findings) -
 
 
 def plan_table(outlook: Outlook, snapshot: Snapshot, notes: Texts) -> pd.DataFrame:
-    report = outlook.forecast.report
-    about = {"Model": report["Model"].to_numpy(), "Correction": report["Correction"].to_numpy(float).round(DECIMALS)}
+    about = {"Model": outlook.forecast.models, "Correction": outlook.forecast.correction.round(DECIMALS)}
     table = pd.DataFrame({"Item": snapshot.items, "Branch": snapshot.branches, **about, "Note": notes})
     return table.join(pd.DataFrame(snapshot.plan, columns=snapshot.calendar.dates.astype(str).tolist()))
 
 
-def period_table(outlook: Outlook, snapshot: Snapshot) -> pd.DataFrame:
+def period_table(outlook: Outlook, snapshot: Snapshot, level: float) -> pd.DataFrame:
     """The Forecast sheet: one row per item and period."""
     count, horizon = snapshot.plan.shape
     rows = np.repeat(np.arange(count), horizon)
     price, cost = outlook.items[["Price"]].to_numpy(float), outlook.items[["Cost"]].to_numpy(float)
+    low, high = outlook.forecast.distribution.interval(level).round(DECIMALS)
     amounts = {
         "Forecast": snapshot.forecast,
-        "Low": outlook.forecast.low.round(DECIMALS),
-        "High": outlook.forecast.high.round(DECIMALS),
+        "Low": low,
+        "High": high,
         "Corrected": snapshot.corrected,
         "Plan": snapshot.plan,
         "Revenue": (snapshot.plan * price).round(DECIMALS),
@@ -55,6 +53,30 @@ def period_table(outlook: Outlook, snapshot: Snapshot) -> pd.DataFrame:
 
 
 def accuracy_table(outlook: Outlook) -> pd.DataFrame:
-    report = outlook.forecast.report.reset_index(drop=True)
-    codes = pd.DataFrame({"Item": outlook.sold.items, "Branch": outlook.sold.branches})
-    return codes.join(report[[*ACCURACY, *(heading for heading in report if heading not in ACCURACY)]])
+    forecast, accuracy = outlook.forecast, outlook.forecast.accuracy
+    columns = {
+        "Item": forecast.index["Item"],
+        "Branch": forecast.index["Branch"],
+        "Model": forecast.models,
+        "Demand class": accuracy.demand_class,
+        "Missing periods": accuracy.missing_periods,
+        "MAPE": accuracy.mape,
+        "MASE": accuracy.mase,
+        "WMAPE": accuracy.wmape,
+        "WD": accuracy.wd,
+        "Gain over naive": accuracy.gain_over_naive,
+        "Treatment": forecast.treatments,
+        "MAPE skipped": accuracy.mape_skipped,
+        "Correction": forecast.correction,
+        "Remark": _remarks(outlook),
+    }
+    return pd.DataFrame(columns).join(forecast.details)
+
+
+def _remarks(outlook: Outlook) -> Texts:
+    texts = np.full(len(outlook.sold), "", dtype=object)
+    for found in outlook.notes:
+        rows = outlook.sold.index.find(found.rows) if found.rows else np.zeros(0, np.int64)
+        rows, said = rows[rows >= 0], np.array(list(found.remarks()), dtype=object)[rows >= 0]
+        texts[rows] = np.where(texts[rows] == "", "", texts[rows] + "; ") + said
+    return texts

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.demand import Demand, Floats, Ints, Mask, code_key, row_key
-from demandsheet.data.findings import Findings, some
-from demandsheet.data.settings import Settings
-from demandsheet.data.tables import Table
-from demandsheet.evaluation.distribution import whole_units
-from demandsheet.inventory.pace import Pace, day_number, end_of_sales
+from demandsheet.core.arrays import Floats, Ints, Mask, whole_units
+from demandsheet.core.cumulative import CumulativeDemand, day_number, end_of_sales
+from demandsheet.core.demand import Demand, row_key
+from demandsheet.core.findings import Findings, some
+from demandsheet.core.keys import code_key
+from demandsheet.core.settings import Settings
+from demandsheet.ingest.tables import Table
 from demandsheet.inventory.projection import Position
 from demandsheet.inventory.supply import Receipts
 
@@ -121,7 +122,7 @@ def read_orders(
 
 def _sold_since(sold: Demand, day: Floats) -> Floats:
     rows = np.arange(len(sold))
-    units = Pace.sold(sold).between(rows, day, np.full(len(rows), end_of_sales(sold) + 1))
+    units = CumulativeDemand.sold(sold).between(rows, day, np.full(len(rows), end_of_sales(sold) + 1))
     return np.where(whole_units(sold.quantity), np.rint(units), units)
 
 

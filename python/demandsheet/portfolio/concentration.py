@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.demand import Floats, Texts
+from demandsheet.core.arrays import Floats, Texts
 from demandsheet.portfolio.matrix import cumulative_shares
 
 TOPS = (10, 20, 30, 40, 50)

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from demandsheet.data.demand import Floats, Texts
-from demandsheet.data.settings import Settings
+from demandsheet.core.arrays import Floats, Texts
+from demandsheet.core.settings import Settings
 
 DIGITS = 12  # so that 1.1 over 1.0 is growth of exactly 10%, and falls on the stated side of that threshold
 

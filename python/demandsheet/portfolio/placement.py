@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.demand import Demand, Floats, Ints, Texts
-from demandsheet.data.findings import Findings, some
-from demandsheet.data.groups import code_keys, groups_of
-from demandsheet.data.settings import Settings
+from demandsheet.core.arrays import Floats, Ints, Texts
+from demandsheet.core.demand import Demand
+from demandsheet.core.findings import Findings, some
+from demandsheet.core.keys import CATEGORY
+from demandsheet.core.settings import Settings
 from demandsheet.portfolio import matrix
 from demandsheet.portfolio.concentration import measure_concentration
 from demandsheet.portfolio.years import Span, choose_years
@@ -30,8 +31,9 @@ class Portfolio:
 
 def place_items(demand: Demand, items: pd.DataFrame, settings: Settings, findings: Findings) -> Portfolio:
     """`items` is row for row with `demand`; its Price and Competitor sales are used where it has them."""
-    item_of_row = groups_of(demand.items)  # by code, so that row order settles no tie
-    codes = demand.items[np.unique(item_of_row, return_index=True)[1]]
+    by_code = np.argsort(demand.index.numbers("Item"), kind="stable")  # so that row order settles no tie
+    index, item_of_row = demand.index.take(by_code).grouped("Item")[0], demand.index.numbers("Item")
+    codes, categories = index["Item"], index[CATEGORY]
     years = choose_years(demand.calendar, settings.fiscal_start)
     prices = _prices(demand, items, settings, findings)
     basis = f"Sales are in {'units' if prices is None else 'revenue'}. {years.basis}"
@@ -42,8 +44,7 @@ def place_items(demand: Demand, items: pd.DataFrame, settings: Settings, finding
         return np.bincount(item_of_row, units if prices is None else units * prices).astype(np.float64)
 
     sales, later, earlier = sold_in(years.current), sold_in(years.later), sold_in(years.earlier)
-    categories = _first_given(demand.categories, item_of_row)
-    share = matrix.relative_market_share(sales, code_keys(categories), _competitor_sales(items, item_of_row))
+    share = matrix.relative_market_share(sales, index.folded(CATEGORY), _competitor_sales(items, item_of_row))
     growth = matrix.market_growth_rate(later, earlier)
     roles = matrix.portfolio_roles(share, growth, settings)
     bands = np.where((later > 0) | (earlier > 0), matrix.growth_bands(growth, settings), "no sales in either span")
@@ -65,14 +66,6 @@ def place_items(demand: Demand, items: pd.DataFrame, settings: Settings, finding
     by_year = np.column_stack([sold_in(year) for year in years.reported])
     top_shares, recurring = measure_concentration(codes, by_year, [str(year) for year in years.reported])
     return Portfolio(pd.DataFrame(table), top_shares, recurring, basis, roles[item_of_row])
-
-
-def _first_given(categories: Texts, item_of_row: Ints) -> Texts:
-    """An item's category: the first in the alphabet that any of its branches gives."""
-    rank, names = pd.factorize(categories, sort=True)
-    first = np.full(item_of_row.max() + 1, len(names))
-    np.minimum.at(first, item_of_row[categories != ""], rank[categories != ""])
-    return np.append(names, "")[first]
 
 
 def _competitor_sales(items: pd.DataFrame, item_of_row: Ints) -> Floats | None:

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from demandsheet.data.calendar import Calendar
-from demandsheet.data.demand import Floats
+from demandsheet.core.arrays import Floats
+from demandsheet.core.calendar import Calendar
 
 YEARS_REPORTED = 5
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from demandsheet.data.demand import Floats
+from demandsheet.core.arrays import Floats
 from demandsheet.risk.options import RiskOptions
 from demandsheet.risk.ranges import Ranges
 from demandsheet.risk.records import Records

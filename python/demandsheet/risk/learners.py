@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import train_test_split
 from sklearn.utils.class_weight import compute_sample_weight
 
-from demandsheet.data.demand import Floats, Mask
+from demandsheet.core.arrays import Floats, Mask
 from demandsheet.risk.features import Matrix
 from demandsheet.risk.options import RiskOptions
 

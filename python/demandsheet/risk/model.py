@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from demandsheet.data.demand import Floats, Ints, code_key
-from demandsheet.data.errors import InputError
-from demandsheet.data.progress import report
+from demandsheet.core.arrays import Floats, Ints
+from demandsheet.core.errors import InputError
+from demandsheet.core.keys import code_key
+from demandsheet.core.progress import report
 from demandsheet.risk.calibration import Calibration
 from demandsheet.risk.features import Features
 from demandsheet.risk.learners import Committee, Part

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from demandsheet.data.options import Options, Parser, choice, names, number, option, share, text
+from demandsheet.core.options import Options, Parser, choice, names, number, option, share, text
 
 
 def edges(count: int) -> Parser:

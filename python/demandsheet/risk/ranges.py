@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.demand import Floats
-from demandsheet.data.wording import amount
+from demandsheet.core.arrays import Floats
+from demandsheet.core.wording import amount
 from demandsheet.risk.options import RiskOptions
 from demandsheet.risk.records import Records
 from demandsheet.risk.roles import LEAD_TIME, ON_HAND, SALES

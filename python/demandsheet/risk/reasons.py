@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.demand import Floats
-from demandsheet.data.wording import amount
+from demandsheet.core.arrays import Floats
+from demandsheet.core.wording import amount
 from demandsheet.risk.features import monthly_rates
 from demandsheet.risk.model import RiskModel
 from demandsheet.risk.records import Records

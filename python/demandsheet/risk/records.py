@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from demandsheet.data import headings
-from demandsheet.data.amounts import numeric_cells, read_amounts, refuse_unreadable
-from demandsheet.data.demand import Floats, Ints, Mask, Texts
-from demandsheet.data.errors import InputError, Place
-from demandsheet.data.findings import Findings, some
-from demandsheet.data.grid import Grid, cell_text
-from demandsheet.data.headed import Headed, headed
-from demandsheet.data.labels import read_label
-from demandsheet.data.settings import Settings
-from demandsheet.data.tables import find_columns
+from demandsheet.core.arrays import Floats, Ints, Mask, Texts
+from demandsheet.core.errors import InputError, Place
+from demandsheet.core.findings import Findings, some
+from demandsheet.core.settings import Settings
+from demandsheet.ingest import headings
+from demandsheet.ingest.header_table import Headed, headed
+from demandsheet.ingest.tables import find_columns
+from demandsheet.io.amounts import numeric_cells, read_amounts, refuse_unreadable
+from demandsheet.io.date_parser import read_label
+from demandsheet.io.grid import Grid, cell_text
 from demandsheet.risk import roles
 from demandsheet.risk.options import RiskOptions
 from demandsheet.risk.roles import LEAD_TIME, ON_HAND, Window

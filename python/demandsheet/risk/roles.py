@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from demandsheet.data.headings import Names, words
-from demandsheet.data.specs import ITEMS, Column
+from demandsheet.ingest.headings import Names, words
+from demandsheet.ingest.schemas import ITEMS, Column
 
 ON_HAND = "On hand"
 LEAD_TIME = "Lead time days"

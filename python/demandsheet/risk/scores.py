@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn import metrics
 
-from demandsheet.data.demand import Floats, Mask
+from demandsheet.core.arrays import Floats, Mask
 
 CURVE_POINTS = 200
 BANDS = (0, 0.01, 0.03, 0.1, 0.2, 0.4, 1)

@@ -9,8 +9,8 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from demandsheet.data.atomic import copy_access, replacing, writing
-from demandsheet.data.findings import Findings
+from demandsheet.core.findings import Findings
+from demandsheet.io.atomic import copy_access, replacing, writing
 
 VERSIONS = 5
 KEPT = "The previous version is kept as"

@@ -7,8 +7,8 @@ from typing import NamedTuple, Protocol
 
 import pandas as pd
 
-from demandsheet.data.demand import Mask
-from demandsheet.data.grid import Grid
+from demandsheet.core.arrays import Mask
+from demandsheet.io.grid import Grid
 
 
 class Cell(NamedTuple):

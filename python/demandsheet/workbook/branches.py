@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from demandsheet.data.errors import InputError, Place
-from demandsheet.data.findings import Findings, some
-from demandsheet.data.progress import report
-from demandsheet.data.settings import Settings
+from demandsheet.core.errors import InputError, Place
+from demandsheet.core.findings import Findings, some
+from demandsheet.core.progress import report
+from demandsheet.core.settings import Settings
 from demandsheet.planning.branches.returned import Returned, issued_record, read_returned
 from demandsheet.planning.branches.split import Branch, branch_plan, branches_of
 from demandsheet.planning.cycle.record import Record, read_record, record_table
@@ -57,12 +57,11 @@ def split_book(
 
     branches = branches_of(plan)
     paths = [folder / f"{stem}.xlsx" for stem in file_stems([branch.name for branch in branches])]
-    for path in paths:
-        _check_replaceable(path, book, force)
+    worked_in = [_check_replaceable(path, book, force) for path in paths]
     folder.mkdir(parents=True, exist_ok=True)
     for done, (branch, path) in enumerate(zip(branches, paths, strict=True)):
         report("Writing the branch files", done / len(paths))
-        _write_branch(plan, branch, path)
+        _write_branch(plan, branch, path, findings if worked_in[done] else None)
 
     renamed = [
         f"{each.name!r} in {path.name}" for each, path in zip(branches, paths, strict=True) if each.name != path.stem
@@ -135,18 +134,20 @@ def _check_fresh(plan: Plan, written: Record, book: Book, findings: Findings) ->
         )
 
 
-def _check_replaceable(path: Path, book: Book, force: bool) -> None:
+def _check_replaceable(path: Path, book: Book, force: bool) -> bool:
+    """Whether it holds someone's work, which only `force` allows."""
     if not path.exists():
-        return
+        return False
     if book.path is not None and book.path.exists() and path.samefile(book.path):
         raise InputError("A branch's file would replace the workbook itself. Choose another folder.", Place(str(path)))
     check_writable(path)
-    if not (force or _is_untouched_branch_file(path)):
+    if (worked_in := not _is_untouched_branch_file(path)) and not force:
         raise InputError(
             "This file holds a branch's changes, or is no branch file, and would be replaced."
             " Choose another folder, or add --force.",
             Place(str(path)),
         )
+    return worked_in
 
 
 def _is_untouched_branch_file(path: Path) -> bool:
@@ -164,13 +165,13 @@ def _is_untouched_branch_file(path: Path) -> bool:
     return not changed and set(file.names) <= set(SHEETS)
 
 
-def _write_branch(plan: Plan, branch: Branch, path: Path) -> None:
+def _write_branch(plan: Plan, branch: Branch, path: Path, keep: Findings | None) -> None:
     """From the template, never from a copy of head office's file: what is not put in cannot leak."""
     findings = Findings()
     part = branch_plan(plan, branch, findings)
     series, view = draw_dashboard(part, findings)
     tables = part.tables | {"Checks": checks_table(findings), SERIES: series, VIEW: view.frame}
-    with editing(path, TEMPLATE) as book:
+    with editing(path, TEMPLATE, keep=keep) as book:
         tables["Record"] = record_table(replace(part.record, seals=seals_for(tables, book)))
         for sheet, table in tables.items():  # the template has nobody's cells to write around
             book.fill(sheet, table, book.extent(sheet), part.marks(sheet))

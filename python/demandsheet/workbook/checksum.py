@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from demandsheet.data.demand import Mask
-from demandsheet.data.grid import Grid, cell_text
+from demandsheet.core.arrays import Mask
+from demandsheet.io.grid import Grid, cell_text
 
 _TEXT_COMPARED = 255  # characters, since a very long text is cut when it is written
 # Results often lie just halfway between two float32s, where the digits after LibreOffice's 15 would decide.

@@ -9,14 +9,14 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.demand import code_key
-from demandsheet.data.entries import numbered, order_columns, pair
-from demandsheet.data.grid import Grid, cell_text
-from demandsheet.data.headings import BRANCH, LATE
+from demandsheet.core.keys import code_key
+from demandsheet.ingest.headings import BRANCH, LATE
+from demandsheet.ingest.ledger.entries import numbered, order_columns, pair
+from demandsheet.io.grid import Grid, cell_text
 from demandsheet.planning.cycle.wide import DATE_HEADING
 from demandsheet.workbook.book import Cell, Move
-from demandsheet.workbook.kept import Filling, rows_in
 from demandsheet.workbook.sheet_cells import SheetCells
+from demandsheet.workbook.user_columns import Filling, rows_in
 
 
 def comment_moves(comments: Iterable[Cell], old: SheetCells, new: Filling, keys: Iterable[str]) -> dict[Cell, Move]:

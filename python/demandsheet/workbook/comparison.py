@@ -7,10 +7,10 @@ import pandas as pd
 from xlsxwriter.chart import Chart
 from xlsxwriter.utility import xl_range_abs, xl_rowcol_to_cell
 
-from demandsheet.data.demand import Floats
-from demandsheet.data.findings import Findings
-from demandsheet.data.wording import label
-from demandsheet.planning.compare import Comparison
+from demandsheet.core.arrays import Floats
+from demandsheet.core.findings import Findings
+from demandsheet.core.keys import label
+from demandsheet.forecasting.compare import Comparison
 from demandsheet.workbook import style
 from demandsheet.workbook.refresh import checks_table
 from demandsheet.workbook.report import Placed, Report, writing_report

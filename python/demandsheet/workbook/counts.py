@@ -12,23 +12,25 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from demandsheet.data.demand import Demand, Floats, Ints, Mask
-from demandsheet.data.errors import InputError
-from demandsheet.data.findings import Findings
-from demandsheet.data.grid import Grid
-from demandsheet.data.sales import read_sales
-from demandsheet.data.settings import Settings
-from demandsheet.data.tables import ITEMS, Table, read_table
+from demandsheet.core.arrays import Floats, Ints, Mask
+from demandsheet.core.demand import Demand
+from demandsheet.core.errors import InputError
+from demandsheet.core.findings import Findings
+from demandsheet.core.settings import Settings
+from demandsheet.ingest.sales.reader import read_sales
+from demandsheet.ingest.schemas import ITEMS
+from demandsheet.ingest.tables import Table, read_table
+from demandsheet.io.grid import Grid
 from demandsheet.planning.cycle.record import read_record
 from demandsheet.planning.cycle.wide import plain_numbers
 from demandsheet.planning.positions import RECENT_DAYS, last_day_sold
 from demandsheet.workbook.book import Book, Cell, Entry, Extent
-from demandsheet.workbook.kept import Filling, row_identities
 from demandsheet.workbook.sheet_cells import SheetCells
 from demandsheet.workbook.sheets import COUNTS, SHEETS
+from demandsheet.workbook.user_columns import Filling, row_identities
 
 if TYPE_CHECKING:
-    from demandsheet.workbook.exports import Taken
+    from demandsheet.workbook.imports import Taken
 
 Days = NDArray[np.datetime64]
 

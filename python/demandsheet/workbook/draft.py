@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.demand import Mask
-from demandsheet.data.grid import Grid
+from demandsheet.core.arrays import Mask
+from demandsheet.io.grid import Grid
 from demandsheet.workbook.book import Book, Cell, Entry, Extent, Move
-from demandsheet.workbook.kept import Filling
 from demandsheet.workbook.sheet_cells import SheetCells
+from demandsheet.workbook.user_columns import Filling
 
 
 class Draft:

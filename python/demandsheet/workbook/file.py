@@ -12,12 +12,12 @@ from pathlib import Path
 import pandas as pd
 from lxml import etree
 
-from demandsheet.data.atomic import replacing
-from demandsheet.data.demand import Mask
-from demandsheet.data.errors import InputError, Place
-from demandsheet.data.files import SheetFile
-from demandsheet.data.grid import Grid
-from demandsheet.data.progress import report
+from demandsheet.core.arrays import Mask
+from demandsheet.core.errors import InputError, Place
+from demandsheet.core.progress import report
+from demandsheet.io.atomic import replacing
+from demandsheet.io.grid import Grid
+from demandsheet.io.sheetfiles import SheetFile
 from demandsheet.workbook.book import Cell, Entry, Extent, Move
 from demandsheet.workbook.formulas import changed_headings
 from demandsheet.workbook.sheets import DASHBOARD, HIDDEN, SHEETS, VIEW, header_fill, new_tab_name, tab_name

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from demandsheet.data.grid import Grid, cell_text
+from demandsheet.io.grid import Grid, cell_text
 from demandsheet.workbook.book import Book, Entry
 from demandsheet.workbook.dashboard.view import TEXTS, cell_of
 from demandsheet.workbook.draft import Draft

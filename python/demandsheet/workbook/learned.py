@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from xlsxwriter.chart import Chart
 
-from demandsheet.data.findings import Findings
+from demandsheet.core.findings import Findings
 from demandsheet.planning.learned import Learned
 from demandsheet.risk import evidence
 from demandsheet.risk.scores import Scored

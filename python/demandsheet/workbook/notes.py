@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.demand import Mask
-from demandsheet.data.findings import Findings, some
-from demandsheet.data.grid import cell_text
+from demandsheet.core.arrays import Mask
+from demandsheet.core.findings import Findings, some
+from demandsheet.io.grid import cell_text
 from demandsheet.workbook.book import Cell
 from demandsheet.workbook.formulas import address
 from demandsheet.workbook.sheet_cells import SheetCells, with_rows

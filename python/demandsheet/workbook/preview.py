@@ -6,15 +6,14 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.demand import Floats, Ints
-from demandsheet.data.errors import InputError
-from demandsheet.data.findings import SHOWN, Findings, some
-from demandsheet.data.grid import Grid, cell_text
-from demandsheet.data.sales import read_sales
-from demandsheet.data.settings import Settings
-from demandsheet.data.wording import amount, counted
+from demandsheet.core.arrays import Floats, Ints, positions
+from demandsheet.core.errors import InputError
+from demandsheet.core.findings import SHOWN, Findings, some
+from demandsheet.core.settings import Settings
+from demandsheet.core.wording import amount, counted
+from demandsheet.ingest.sales.reader import read_sales
+from demandsheet.io.grid import Grid, cell_text
 from demandsheet.planning.cycle.record import read_record
-from demandsheet.planning.cycle.snapshot import positions
 from demandsheet.planning.plan import Plan
 from demandsheet.workbook.draft import Draft
 from demandsheet.workbook.fingerprints import cell_hashes, is_table, row_hashes

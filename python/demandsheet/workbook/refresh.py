@@ -6,31 +6,31 @@ from typing import Any
 
 import pandas as pd
 
-from demandsheet.data.errors import InputError
-from demandsheet.data.files import Source
-from demandsheet.data.findings import Findings
-from demandsheet.data.grid import Grid
-from demandsheet.data.progress import report
-from demandsheet.data.settings import Settings
-from demandsheet.data.wording import counted
+from demandsheet.core.errors import InputError
+from demandsheet.core.findings import Findings
+from demandsheet.core.progress import report
+from demandsheet.core.settings import Settings
+from demandsheet.core.wording import counted
+from demandsheet.ingest.opening import Source
+from demandsheet.io.grid import Grid
 from demandsheet.planning.branches.returned import Returned
 from demandsheet.planning.cycle.record import check_format
 from demandsheet.planning.plan import Plan, make_plan
+from demandsheet.workbook.archive_overflow import keep_retired
 from demandsheet.workbook.book import Book
 from demandsheet.workbook.counts import Counts
 from demandsheet.workbook.dashboard import curves, headlines
 from demandsheet.workbook.dashboard.drawing import draw_dashboard
 from demandsheet.workbook.draft import Draft
-from demandsheet.workbook.exports import take_table
 from demandsheet.workbook.fingerprints import leave_fingerprints
-from demandsheet.workbook.kept import Filling
-from demandsheet.workbook.retired import keep_retired
+from demandsheet.workbook.imports import take_table
 from demandsheet.workbook.sales_import import take_sales
 from demandsheet.workbook.settings_sheet import book_settings, settings_entries, without_stale_dates
 from demandsheet.workbook.sheets import DASHBOARD, SERIES, VIEW
 from demandsheet.workbook.staleness import old_sales, warn_of_old_sales
 from demandsheet.workbook.tables import Arrangement
 from demandsheet.workbook.upgrade import check_sheets, upgrade
+from demandsheet.workbook.user_columns import Filling
 
 
 def refresh_book(

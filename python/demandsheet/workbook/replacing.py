@@ -5,9 +5,9 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from demandsheet.data.errors import InputError, Place
-from demandsheet.data.findings import Findings, some
-from demandsheet.data.output import WRITTEN_ON, check_output, is_input
+from demandsheet.core.errors import InputError, Place
+from demandsheet.core.findings import Findings, some
+from demandsheet.io.output import WRITTEN_ON, check_output, is_input
 from demandsheet.workbook.backups import keep_version
 from demandsheet.workbook.sheets import SHEETS
 

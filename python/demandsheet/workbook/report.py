@@ -15,9 +15,9 @@ from xlsxwriter.chart import Chart
 from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
 
-from demandsheet.data.atomic import replacing
-from demandsheet.data.errors import InputError, Place
-from demandsheet.data.grid import SHEET_COLUMNS, SHEET_ROWS
+from demandsheet.core.errors import InputError, Place
+from demandsheet.io.atomic import replacing
+from demandsheet.io.grid import SHEET_COLUMNS, SHEET_ROWS
 from demandsheet.workbook import style
 from demandsheet.workbook.style import Look
 

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from lxml import etree
 
-from demandsheet.data.errors import InputError, Place
-from demandsheet.data.files import SheetFile
-from demandsheet.data.grid import Grid
+from demandsheet.core.errors import InputError, Place
+from demandsheet.io.grid import Grid
+from demandsheet.io.sheetfiles import SheetFile
 from demandsheet.planning.branches.asides import Aside
 from demandsheet.workbook.book import Cell
 from demandsheet.workbook.xlsx.comments import words_on

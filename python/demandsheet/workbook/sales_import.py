@@ -5,20 +5,20 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.errors import InputError, Place
-from demandsheet.data.files import Source
-from demandsheet.data.findings import Findings, some
-from demandsheet.data.grid import Grid, cell_text
-from demandsheet.data.headed import HEAD_ROWS
-from demandsheet.data.headings import LINE_COUNT
-from demandsheet.data.records import read_records
-from demandsheet.data.sales import extend_sales
-from demandsheet.data.settings import Settings
+from demandsheet.core.errors import InputError, Place
+from demandsheet.core.findings import Findings, some
+from demandsheet.core.settings import Settings
+from demandsheet.ingest.header_table import HEAD_ROWS
+from demandsheet.ingest.headings import LINE_COUNT
+from demandsheet.ingest.ledger.extending import extend_sales
+from demandsheet.ingest.opening import Source
+from demandsheet.ingest.sales.records import read_records
+from demandsheet.io.grid import Grid, cell_text
 from demandsheet.workbook.book import Book
-from demandsheet.workbook.exports import Taken, open_export
-from demandsheet.workbook.kept import Filling
+from demandsheet.workbook.imports import Taken, open_export
 from demandsheet.workbook.report import check_size
 from demandsheet.workbook.sheet_cells import SheetCells, table_headings
+from demandsheet.workbook.user_columns import Filling
 
 
 def take_sales(book: Book, source: Source, settings: Settings, findings: Findings, replacing: bool = False) -> Taken:

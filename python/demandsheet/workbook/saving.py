@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from os import W_OK, access
 from pathlib import Path
 
-from demandsheet.data.atomic import replacing
-from demandsheet.data.errors import InputError, Place
-from demandsheet.data.findings import Findings
+from demandsheet.core.errors import InputError, Place
+from demandsheet.core.findings import Findings
+from demandsheet.io.atomic import replacing
 from demandsheet.workbook.backups import keep_version
 from demandsheet.workbook.draft import Draft
 from demandsheet.workbook.file import ENDINGS, FileBook

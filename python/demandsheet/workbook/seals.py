@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.demand import Mask
-from demandsheet.data.grid import Grid
+from demandsheet.core.arrays import Mask
+from demandsheet.io.grid import Grid
 from demandsheet.planning.branches.asides import Aside, asides_in
 from demandsheet.planning.cycle.record import Record
 from demandsheet.workbook.book import Cell

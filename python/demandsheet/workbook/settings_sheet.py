@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from demandsheet.data.calendar import PER_YEAR
-from demandsheet.data.errors import InputError, Place
-from demandsheet.data.findings import Findings
-from demandsheet.data.grid import CellError, cell_text
-from demandsheet.data.options import Option
-from demandsheet.data.settings import Settings
+from demandsheet.core.calendar import PER_YEAR
+from demandsheet.core.errors import InputError, Place
+from demandsheet.core.findings import Findings
+from demandsheet.core.options import Option
+from demandsheet.core.settings import Settings
+from demandsheet.io.grid import CellError, cell_text
 from demandsheet.models.registry import check_model
 from demandsheet.workbook.book import Book, Cell, Entry
 from demandsheet.workbook.formulas import address
@@ -27,7 +27,7 @@ def workbook_options() -> list[Option]:
 def book_settings(book: Book, given: Mapping[str, Any], findings: Findings | None = None) -> Settings:
     """The workbook's settings, with `given` laid over them.
 
-    A refresh gives `findings`. For it a blank Period is that of the last plan, so that more history does not change it.
+    A blank Period is that of the last plan, so that more history does not change it.
     """
     settings, flags = Settings(), Settings().updated(given)
     flagged = _flagged(given)
@@ -52,7 +52,7 @@ def book_settings(book: Book, given: Mapping[str, Any], findings: Findings | Non
             check_model(settings.model, place)
     settings = replace(settings, **{name: getattr(flags, name) for name in flagged})
     check_model(settings.model)
-    if findings is not None and settings.period is None:
+    if settings.period is None:
         settings = replace(settings, period=_last_period(book))
     return settings
 

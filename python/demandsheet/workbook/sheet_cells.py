@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.demand import Mask
-from demandsheet.data.errors import InputError, Place
-from demandsheet.data.grid import UNCALCULATED, Grid, cell_text
+from demandsheet.core.arrays import Mask
+from demandsheet.core.errors import InputError, Place
+from demandsheet.io.grid import UNCALCULATED, Grid, cell_text
 from demandsheet.workbook.book import Book, Cell, Entry, Extent
 from demandsheet.workbook.formulas import address
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from demandsheet.data.calendar import PER_YEAR
-from demandsheet.data.findings import Findings
-from demandsheet.data.wording import counted
+from demandsheet.core.calendar import PER_YEAR
+from demandsheet.core.findings import Findings
+from demandsheet.core.wording import counted
 from demandsheet.planning.plan import Plan
 
 OLD_SALES = "Old sales:"  # by which the Dashboard knows to show its subtitle in red

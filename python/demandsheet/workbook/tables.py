@@ -7,21 +7,21 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.demand import Mask
-from demandsheet.data.errors import Place
-from demandsheet.data.findings import Findings, some
-from demandsheet.data.grid import Grid
+from demandsheet.core.arrays import Mask
+from demandsheet.core.errors import Place
+from demandsheet.core.findings import Findings, some
+from demandsheet.io.grid import Grid
 from demandsheet.planning.cycle.wide import DATE_HEADING
 from demandsheet.workbook.book import Book, Extent
 from demandsheet.workbook.checksum import cell_hashes, checksum, row_checksums, sheet_checksum
 from demandsheet.workbook.comments import comment_moves
-from demandsheet.workbook.kept import Filling, around_users_cells, has_users_cells, in_place
 from demandsheet.workbook.layout import Written, empty_layout, layout_table, read_layout
 from demandsheet.workbook.notes import COMMENT_GONE, TYPED_OVER, note_on, report_notes, with_notes
 from demandsheet.workbook.report import check_size
 from demandsheet.workbook.sheet_cells import SheetCells
 from demandsheet.workbook.sheets import LAYOUT, NOTES, SHEETS, Owner
 from demandsheet.workbook.upgrade import is_ours
+from demandsheet.workbook.user_columns import Filling, around_users_cells, has_users_cells, in_place
 
 _NOT_DATA = ("Settings", "Overrides")  # the first is never empty, and planning knows the work on the second
 _UNWATCHED = ("Plan", "Archive")  # these are read back, and so keep what is typed

@@ -3,21 +3,21 @@
 from collections.abc import Mapping
 from itertools import pairwise
 
-from demandsheet.data.errors import InputError, Place
-from demandsheet.data.findings import Findings, some
-from demandsheet.data.headings import plain
-from demandsheet.data.settings import Settings
-from demandsheet.data.specs import SPECS
-from demandsheet.data.tables import read_table
+from demandsheet.core.errors import InputError, Place
+from demandsheet.core.findings import Findings, some
+from demandsheet.core.settings import Settings
+from demandsheet.ingest.headings import plain
+from demandsheet.ingest.schemas import SPECS
+from demandsheet.ingest.tables import read_table
 from demandsheet.workbook.book import Book, Cell, Entry
 from demandsheet.workbook.counts import DATE
 from demandsheet.workbook.draft import Draft
-from demandsheet.workbook.kept import in_place
 from demandsheet.workbook.layout import Written, read_layout
 from demandsheet.workbook.settings_sheet import SHEET as SETTINGS
 from demandsheet.workbook.settings_sheet import workbook_options
 from demandsheet.workbook.sheet_cells import SheetCells, with_rows
 from demandsheet.workbook.sheets import FIRST_SHEETS, LAYOUT, SHEETS, Owner
+from demandsheet.workbook.user_columns import in_place
 
 
 def check_sheets(book: Book) -> None:

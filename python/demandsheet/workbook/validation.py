@@ -1,6 +1,6 @@
 """What a spreadsheet program lets through as it is typed on the Plan grid."""
 
-from demandsheet.data.grid import SHEET_COLUMNS, SHEET_ROWS, column_letter
+from demandsheet.io.grid import SHEET_COLUMNS, SHEET_ROWS, column_letter
 
 # Periods come and go, and the user's own columns stand among them, so one rule covers all and looks at the heading.
 GRID = f"C2:{column_letter(SHEET_COLUMNS - 2)}{SHEET_ROWS}"

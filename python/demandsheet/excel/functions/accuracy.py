@@ -4,13 +4,13 @@ from typing import Annotated
 
 import numpy as np
 
-from demandsheet.data.demand import Floats
-from demandsheet.data.errors import InputError
-from demandsheet.data.findings import Findings
-from demandsheet.data.grid import Grid
+from demandsheet.core.arrays import Floats
+from demandsheet.core.errors import InputError
+from demandsheet.core.findings import Findings
 from demandsheet.evaluation import metrics
 from demandsheet.excel.arguments import Spill, as_cells, is_given, is_line, numbers, single_value
 from demandsheet.excel.functions.declaration import BLANK
+from demandsheet.io.grid import Grid
 
 Actual = Annotated[Grid, "What was sold: a row, a column, or a block with an item per row. Numbers only."]
 Forecasts = Annotated[Grid, "What was forecast for the same periods."]

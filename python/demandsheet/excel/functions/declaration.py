@@ -7,8 +7,8 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Annotated
 
-from demandsheet.data.grid import Grid
 from demandsheet.excel.arguments import Spill
+from demandsheet.io.grid import Grid
 
 BLANK = Grid.from_rows([[None]])
 

@@ -5,11 +5,11 @@ from typing import Annotated
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.errors import InputError
-from demandsheet.data.grid import Grid, cell_text
+from demandsheet.core.errors import InputError
 from demandsheet.excel.arguments import NOT_AVAILABLE, History, Spill, as_cells, single_value
 from demandsheet.excel.functions.declaration import BLANK, Horizon, Missing, Model, Period, Sales
-from demandsheet.planning.gaps import fill_gaps, recorded
+from demandsheet.forecasting.gaps import fill_gaps, recorded
+from demandsheet.io.grid import Grid, cell_text
 
 
 def DS_FORECAST(
@@ -37,7 +37,7 @@ def DS_INTERVAL(
     if wanted not in ("low", "high", "both"):
         raise InputError(f"Bound must be low, high or both, not {wanted!r}.", bound.place(0))
     sales = History(history, horizon=horizon, level=level, model=model, missing=missing, period=period)
-    low, high, dates = sales.forecast.low, sales.forecast.high, sales.forecast.calendar.dates
+    (low, high), dates = sales.forecast.distribution.interval(sales.settings.level), sales.forecast.calendar.dates
     if wanted != "both":
         return sales.spill(low if wanted == "low" else high, dates)
     if len(sales.selection.rows) == 1:
@@ -96,10 +96,10 @@ def DS_COMPARE(
     period: Period = BLANK,
 ) -> Spill:
     """Each item's best model on an 8:2:1 split: the model, its treatment, validation MAPE, MASE and WD, and why."""
-    from demandsheet.planning.compare import compare_demand
+    from demandsheet.forecasting.compare import compare_sales
 
     sales = History(history, models=models, treatments=treatments, period=period)
-    table = compare_demand(sales.demand, sales.settings, sales.findings).table
+    table = compare_sales(sales.selection.sales, sales.settings, sales.findings).table
     if cell_text(single_value(detail, "detail")).lower() in ("true", "1"):
         return Spill([list(table.columns), *_table_cells(table).tolist()], sales.findings)
     picks = table.loc[table["chosen"], ["model", "missing", "validation_mape", "validation_mase", "wd", "note"]]

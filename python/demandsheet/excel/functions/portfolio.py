@@ -6,14 +6,14 @@ from typing import Annotated
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.demand import code_key
-from demandsheet.data.errors import InputError
-from demandsheet.data.findings import Findings
-from demandsheet.data.grid import CellError, Grid
-from demandsheet.data.settings import Settings
+from demandsheet.core.errors import InputError
+from demandsheet.core.findings import Findings
+from demandsheet.core.keys import CATEGORY, code_key
+from demandsheet.core.settings import Settings
 from demandsheet.evaluation.classes import demand_classes
 from demandsheet.excel.arguments import NOT_AVAILABLE, UNDEFINED, History, Spill, as_cells, is_given, is_line, numbers
 from demandsheet.excel.functions.declaration import BLANK, Missing, Period, Sales
+from demandsheet.io.grid import CellError, Grid
 from demandsheet.portfolio import matrix, place_items
 
 Categories = Annotated[Grid, "Each item's category, so that it is set against the best seller there."]
@@ -89,7 +89,9 @@ def _placed(sales: History, heading: str, categories: Grid, competitor_sales: Gr
     """A column of the Portfolio sheet."""
     demand = sales.demand
     if is_given(categories):
-        demand = replace(demand, categories=sales.texts_per_item(categories, "categories"))
+        demand = replace(
+            demand, index=demand.index.with_columns({CATEGORY: sales.texts_per_item(categories, "categories")})
+        )
     items = pd.DataFrame({"Competitor sales": sales.numbers_per_item(competitor_sales, "competitor_sales", 0)})
     table = place_items(demand, items, sales.settings, sales.findings).table
     values = table[heading].set_axis(table["Item"].map(code_key))[[code_key(item) for item in demand.items]]

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import numpy as np
 
-from demandsheet.data.grid import Grid
 from demandsheet.excel.arguments import NOT_AVAILABLE, History, Spill
 from demandsheet.excel.functions.declaration import BLANK, Missing, Model, Period, Sales
+from demandsheet.io.grid import Grid
 
 LeadDays = Annotated[Grid, "The lead time in days: one for all items, or one per item."]
 LeadDeviation = Annotated[Grid, "The lead time's standard deviation in days. Default 0."]
@@ -44,13 +44,13 @@ def DS_BACKORDER(
 
     Open orders and their dates are counted only in the planning workbook.
     """
-    from demandsheet.inventory.levels import backorder_chance
+    from demandsheet.inventory.levels import lead_time_demand
 
     sales = History(history, model=model, missing=missing, period=period)
     stock = sales.numbers_per_item(on_hand, "on_hand")
     days = sales.numbers_per_item(lead_days, "lead_days", 0)
     deviation = sales.numbers_per_item(lead_deviation, "lead_deviation", 0, blank=0)
-    return _spilled(sales, backorder_chance(sales.forecast, stock, days, deviation), "Probability")
+    return _spilled(sales, lead_time_demand(sales.forecast, days, deviation).exceeds(stock), "Probability")
 
 
 def _spilled(sales: History, values: np.ndarray, heading: str) -> Spill:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from demandsheet.data.demand import Floats, Ints, Mask
+from demandsheet.core.arrays import Floats, Ints, Mask
 from demandsheet.models.arima.likelihood import maximise, polynomials, run_filter
 
 PRECISE = 1e-7  # the share by which the misfit still falls when a final fit stops

@@ -11,7 +11,7 @@ import math
 
 import numpy as np
 
-from demandsheet.data.demand import Floats, Ints
+from demandsheet.core.arrays import Floats, Ints
 from demandsheet.models.compiling import kernel
 
 BOUND = 0.9995  # on a partial autocorrelation

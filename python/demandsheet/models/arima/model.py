@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from demandsheet.data.demand import Floats
+from demandsheet.core.arrays import Floats
 from demandsheet.models.arima import statistics
 from demandsheet.models.arima.fit import Fit
 from demandsheet.models.arima.search import SIGNIFICANCE, choose_differences, search
@@ -98,4 +98,4 @@ def forecast_arima(values: Floats, season: int, schedule: Schedule, tested: bool
 
 class Arima(Model):
     def predict(self, histories: Histories, schedule: Schedule) -> Prediction:
-        return forecast_arima(histories.values, histories.calendar.season, schedule)
+        return forecast_arima(histories.values, histories.calendar.season, schedule, schedule.detailed)

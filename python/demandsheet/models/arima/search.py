@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from demandsheet.data.demand import Floats, Mask
+from demandsheet.core.arrays import Floats, Mask
 from demandsheet.models.arima.fit import Differences, Fit, Series, Terms
 from demandsheet.models.arima.statistics import KPSS_P_VALUES, adf, kpss, seasonality
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from demandsheet.data.demand import Floats, Mask
+from demandsheet.core.arrays import Floats, Mask
 
 FEWEST = 8  # values that a test needs
 

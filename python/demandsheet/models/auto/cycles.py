@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from demandsheet.data.calendar import PER_YEAR
-from demandsheet.data.demand import Ints
+from demandsheet.core.arrays import Ints
+from demandsheet.core.calendar import PER_YEAR
 
 
 class Cycle(NamedTuple):

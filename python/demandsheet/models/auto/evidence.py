@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from demandsheet.data.demand import Floats
+from demandsheet.core.arrays import Floats
+from demandsheet.core.keys import CATEGORY
 from demandsheet.models.auto.cycles import PACES
 from demandsheet.models.auto.members import (
     ANCHOR,
@@ -70,7 +71,9 @@ def _seasons(histories: Histories, origin: int, horizon: int, shared: Shared | N
         window.values, histories.calendar, origin, horizon, shared.effects if shared else None
     )
     window = replace(window, values=window.values / factors[:, :-horizon])
-    seasons = find_seasons(window, histories.categories, pace, horizon + 1, shared.seasons if shared else None)
+    seasons = find_seasons(
+        window, histories.index.folded(CATEGORY), pace, horizon + 1, shared.seasons if shared else None
+    )
     return _Seasonal(window, seasons, factors[:, -horizon:], Shared(seasons.shared, effects))
 
 

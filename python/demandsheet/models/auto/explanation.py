@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from demandsheet.data.calendar import Calendar
-from demandsheet.data.demand import Floats
+from demandsheet.core.arrays import Floats
+from demandsheet.core.calendar import Calendar
 from demandsheet.models.auto.members import BLENDED, MEMBERS
 from demandsheet.models.recursions import Singles
 

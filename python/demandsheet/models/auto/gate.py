@@ -8,9 +8,10 @@ from itertools import pairwise
 import numpy as np
 
 from demandsheet.models.auto.members import BLENDED, TERMS
-from demandsheet.models.contract import QUANTILES
 from demandsheet.models.recursions import Singles
 
+QUANTILES = np.array([0.02, 0.1, 0.25, 0.75, 0.9, 0.98])
+DECILES = [1, 4]  # the places of the first and the ninth
 OUTPUTS = TERMS + len(QUANTILES)
 PRIOR_FILE = "prior.npz"
 

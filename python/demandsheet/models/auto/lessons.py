@@ -4,11 +4,10 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from demandsheet.data.demand import Floats, Ints
+from demandsheet.core.arrays import Floats, Ints
 from demandsheet.models.auto.evidence import Evidence
-from demandsheet.models.auto.gate import Gate, Verdict
+from demandsheet.models.auto.gate import QUANTILES, Gate, Verdict
 from demandsheet.models.auto.traits import RECENT_IDLENESS
-from demandsheet.models.contract import QUANTILES
 from demandsheet.models.recursions import Singles
 
 STEPS = 6  # kept of each forecast: neighbouring steps teach nearly the same

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from demandsheet.data.demand import Floats, Ints, Mask
+from demandsheet.core.arrays import Floats, Ints, Mask
 from demandsheet.models.auto.profiles import FULL, SHARED, UNSHRUNK, adjust, running_totals, window_mean
 from demandsheet.models.auto.traits import (
     SMALL,

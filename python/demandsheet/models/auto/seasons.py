@@ -1,10 +1,11 @@
 """Seasonal indices for a batch: what the catalogue and the category share, and what each item adds of its own."""
 
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 
-from demandsheet.data.demand import Floats, Ints, Mask, Texts
+from demandsheet.core.arrays import Floats, Ints, Mask, Texts
 from demandsheet.models.auto.cycles import Cycle, Pace
 from demandsheet.models.auto.profiles import (
     FULL,
@@ -58,7 +59,7 @@ class SharedSeason:
 
     def rows(self, categories: Texts) -> Ints:
         catalogue = len(self.variances)
-        return np.array([self.categories.get(category, catalogue) for category in categories], dtype=np.int64)
+        return np.fromiter(map(self.categories.get, categories.tolist(), repeat(catalogue)), np.int64, len(categories))
 
 
 @dataclass(frozen=True)

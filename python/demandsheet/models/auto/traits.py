@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from demandsheet.data.demand import Floats
+from demandsheet.core.arrays import Floats
 from demandsheet.models.auto.profiles import window_mean
 from demandsheet.models.compiling import kernel
 from demandsheet.models.recursions import Singles

@@ -9,9 +9,8 @@ import numpy as np
 from dateutil.easter import easter
 from numpy.typing import NDArray
 
-from demandsheet.data.calendar import Calendar
-from demandsheet.data.demand import Floats
-from demandsheet.data.settings import MAX_HORIZON
+from demandsheet.core.arrays import Floats
+from demandsheet.core.calendar import Calendar
 from demandsheet.models.recursions import Singles
 
 # How far an item's effects are from none, before anything is known: a working day, a late weekday, Easter.
@@ -19,6 +18,7 @@ USUAL_EFFECTS = np.array([0.012, 0.006, 0.03])
 PRIOR_ITEMS = 5  # what that is worth against a catalogue
 ROUNDS = 6
 FEWEST_MONTHS = 25
+_CACHED_MONTHS = 240  # days are counted in whole blocks of this, which then serve every origin
 # From Monday on: working days against the weekend, and the end of the week against its start.
 WEEKDAY_KINDS = np.array([[1, 1, 1, 1, 1, 0, 0], [-0.5, -0.5, 0, 0.5, 0.5, 0.5, -0.5]])
 EASTER_DAYS = np.arange(-5, 2)  # from Easter Sunday
@@ -59,7 +59,8 @@ def calendar_factors(
     count, length = values.shape
     if calendar.period != "month" or length < FEWEST_MONTHS:
         return np.ones((count, length + horizon), np.float32), UNKNOWN_EFFECTS
-    counts = _day_counts(replace(calendar, length=calendar.length + MAX_HORIZON))[origin - length : origin + horizon]
+    months = -(-(origin + horizon) // _CACHED_MONTHS) * _CACHED_MONTHS
+    counts = _day_counts(replace(calendar, length=months))[origin - length : origin + horizon]
     moves = _yearly_difference(np.diff(counts[:length].T)).T
     changes = _yearly_difference(2 * np.diff(values) / (values[:, 1:] + values[:, :-1] + np.float32(1e-6)))
     known = np.isfinite(changes) & (values[:, 13:] > 0)

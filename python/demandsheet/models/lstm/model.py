@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from demandsheet.data.demand import Floats, Ints, Mask
+from demandsheet.core.arrays import Floats, Ints, Mask
 from demandsheet.models.contract import Histories, Model, Prediction, Schedule
 from demandsheet.models.lstm import network
 from demandsheet.models.lstm.network import LAGS
@@ -99,8 +99,7 @@ class Lstm(Model):
     def predict(self, histories: Histories, schedule: Schedule) -> Prediction:
         values, season = histories.values, histories.calendar.season
         mean = np.empty((len(values), len(schedule.origins), schedule.horizon))
-        for window in np.unique(schedule.fits):
-            own = schedule.fits == window
+        for window, own, _ in schedule.by_fit():
             seen = Examples.of(values[:, :window], season)
             weights = network.train(seen.inputs, seen.shapes, seen.targets, seen.training, seen.held_out)
             scale, trails = seen.scale, _trails(values, schedule.origins[own], season)

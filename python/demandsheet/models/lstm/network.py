@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from demandsheet.data.demand import Mask
+from demandsheet.core.arrays import Mask
 from demandsheet.models.recursions import Singles
 
 LAGS = 12

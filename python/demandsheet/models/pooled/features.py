@@ -7,8 +7,9 @@ from zlib import crc32
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.calendar import Calendar
-from demandsheet.data.demand import Floats, Ints, Texts
+from demandsheet.core.arrays import Floats, Ints, Texts
+from demandsheet.core.calendar import Calendar
+from demandsheet.core.keys import CATEGORY
 from demandsheet.models.contract import Histories
 
 LAGS = {
@@ -75,12 +76,11 @@ def walk(histories: Histories, last: int) -> Iterator[State]:
 
 def _label_codes(labels: Texts) -> Floats:
     """A number per label that is the same in any batch, and exact in single precision."""
-    return np.array([crc32(label.casefold().encode()) % 2**24 for label in labels], dtype=np.float64)
+    return np.array([crc32(label.encode()) % 2**24 for label in labels], dtype=np.float64)
 
 
 def item_features(histories: Histories) -> Floats:
-    prices = np.zeros(len(histories)) if histories.prices is None else histories.prices
-    return np.column_stack([_label_codes(histories.keys), _label_codes(histories.categories), prices])
+    return np.column_stack([_label_codes(histories.index.ids), _label_codes(histories.index.folded(CATEGORY))])
 
 
 def calendar_features(calendar: Calendar, positions: Ints) -> Floats:
@@ -88,11 +88,12 @@ def calendar_features(calendar: Calendar, positions: Ints) -> Floats:
     return np.column_stack([getattr(dates, part) for part in CALENDAR_PARTS[calendar.period]]).astype(np.float64)
 
 
-def features(state: State, period: str, of_items: Floats, of_calendar: Floats, totals: Floats) -> np.ndarray:
-    """item × origin × feature. `of_items` has a row per item; `of_calendar` and `totals` go by origin.
+def features(state: State, histories: Histories, of_items: Floats, periods: Ints, totals: Floats) -> np.ndarray:
+    """item × origin × feature. `of_items` has a row per item; the `periods` forecast and `totals` go by origin.
 
     Quantities are distances from the item's level in units of its spread, so that items of any size teach each other.
     """
+    period, of_calendar = histories.calendar.period, calendar_features(histories.calendar, periods)
     unit = np.where(state.spread > 0, state.spread, np.inf)
     recent = (state.recent - state.single[..., None]) / unit[..., None]
     spans = np.array(AVERAGES[period])
@@ -104,5 +105,6 @@ def features(state: State, period: str, of_items: Floats, of_calendar: Floats, t
         np.stack([state.single / unit, (state.single - state.double) / unit, share], axis=-1),
         np.broadcast_to(of_calendar, (*shape, of_calendar.shape[1])),
         np.broadcast_to(of_items[:, None], (*shape, of_items.shape[1])),
+        *(values[..., None] for values in histories.drivers.at(periods).values()),
     ]
     return np.clip(np.nan_to_num(np.concatenate(columns, axis=-1)), -1e9, 1e9).astype(np.float32)

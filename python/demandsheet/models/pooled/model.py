@@ -6,9 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from demandsheet.data.demand import Floats, Ints
+from demandsheet.core.arrays import Floats, Ints
 from demandsheet.models.contract import Histories, Model, Prediction, Schedule
-from demandsheet.models.pooled.features import State, calendar_features, features, item_features, walk
+from demandsheet.models.pooled.features import State, features, item_features, walk
 
 MOST_ROWS = 100_000  # the latest periods' rows
 FEWEST_KNOWN = 3  # periods before an item's spread means anything
@@ -29,12 +29,12 @@ class _Pooled(Model):
     def learn(self, sample: Histories, schedule: Schedule) -> Self:
         """The joint update happens here, where every item is at hand; `predict` then needs only its totals."""
         learned = replace(self, learners={}, totals={})
-        for window in np.unique(schedule.fits).tolist():
+        for window, _, part in schedule.by_fit() if len(sample) else ():
             rows, targets = _training_rows(sample, window)
             if len(np.unique(targets)) < 2 or not np.ptp(rows, axis=0).any():
                 continue
             learned.learners[window] = self.new_learner().fit(rows, targets)
-            origins = schedule.origins[schedule.fits == window]
+            origins = part.origins
             steps = _step_forward(learned.learners[window], sample, origins, schedule.horizon)
             totals = np.stack([before.totals for before, _ in steps], axis=1)
             learned.totals.update(zip(origins.tolist(), totals, strict=True))
@@ -53,15 +53,14 @@ class _Pooled(Model):
 
 def _training_rows(sample: Histories, window: int) -> tuple[np.ndarray, Floats]:
     """The features before each period, and how far that period's sales lay from the level."""
-    calendar, of_items = sample.calendar, item_features(sample)
-    of_calendar = calendar_features(calendar, np.arange(window))
+    of_items = item_features(sample)
     first = max(window - MOST_ROWS // max(len(sample), 1), 0)
     rows, targets = [], []
     for period, state in enumerate(walk(sample, window - 1)):
         if period >= first:
             sold = sample.values[:, period, None]
             usable = np.isfinite(sold) & (state.known >= FEWEST_KNOWN) & (state.spread > 0)
-            rows.append(features(state, calendar.period, of_items, of_calendar[[period]], state.totals)[usable])
+            rows.append(features(state, sample, of_items, np.array([period]), state.totals)[usable])
             targets.append((sold - state.single)[usable] / state.spread[usable])
     return np.concatenate(rows), np.clip(np.concatenate(targets), -FARTHEST, FARTHEST)
 
@@ -70,13 +69,13 @@ def _step_forward(
     learner: Any, histories: Histories, origins: Ints, horizon: int, totals: Floats | None = None
 ) -> Iterator[tuple[State, Floats]]:
     """Each step's state and forecast, item × origin. Without `totals`, the items given make up the total."""
-    wanted, calendar, of_items = set(origins.tolist()), histories.calendar, item_features(histories)
+    wanted, of_items = set(origins.tolist()), item_features(histories)
     state = State.side_by_side([each for known, each in enumerate(walk(histories, origins[-1])) if known in wanted])
     ceiling = CEILING * np.fmax.accumulate(histories.values, axis=1)[:, origins - 1]
     ceiling[state.known < FEWEST_KNOWN] = np.nan
     for step in range(horizon):
         of_all = state.totals if totals is None else totals[:, step]
-        rows = features(state, calendar.period, of_items, calendar_features(calendar, origins + step), of_all)
+        rows = features(state, histories, of_items, origins + step, of_all)
         distance = learner.predict(rows.reshape(-1, rows.shape[-1])).reshape(state.single.shape)
         forecast = np.clip(state.single + state.spread * distance, 0, ceiling)
         yield state, forecast

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.demand import Mask, row_key
-from demandsheet.data.grid import Grid, cell_text, column_letter
+from demandsheet.core.arrays import Mask
+from demandsheet.core.demand import row_key
+from demandsheet.io.grid import Grid, cell_text, column_letter
 from demandsheet.planning.cycle.record import NOTES, Record
 from demandsheet.planning.overrides.work import Sheets
 

@@ -11,12 +11,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.demand import Mask
-from demandsheet.data.findings import Findings
-from demandsheet.data.wording import counted
+from demandsheet.core.arrays import Mask, differs, positions
+from demandsheet.core.findings import Findings
+from demandsheet.core.wording import counted
 from demandsheet.planning.branches.notes import merge_notes
 from demandsheet.planning.branches.returned import Returned
-from demandsheet.planning.cycle.snapshot import differs, positions
 from demandsheet.planning.cycle.wide import period_headings
 from demandsheet.planning.overrides.rules import describe
 from demandsheet.planning.overrides.sheet import cell_keys, has_amount, is_request, number_keys

@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.demand import Texts, row_key
-from demandsheet.data.findings import Findings, some
+from demandsheet.core.arrays import Texts, positions
+from demandsheet.core.demand import row_key
+from demandsheet.core.findings import Findings, some
 from demandsheet.planning.branches.returned import Returned
 from demandsheet.planning.cycle.record import NOTES, Record
-from demandsheet.planning.cycle.snapshot import positions, row_keys
+from demandsheet.planning.cycle.snapshot import row_keys
 from demandsheet.planning.overrides.work import Work
 
 BETWEEN = " | "

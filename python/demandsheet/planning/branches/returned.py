@@ -6,14 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.errors import InputError, Place
-from demandsheet.data.findings import Findings
-from demandsheet.data.groups import code_keys
-from demandsheet.data.settings import Settings
-from demandsheet.data.wording import label
+from demandsheet.core.arrays import differs, positions
+from demandsheet.core.errors import InputError, Place
+from demandsheet.core.findings import Findings
+from demandsheet.core.keys import label
+from demandsheet.core.series_index import code_keys
+from demandsheet.core.settings import Settings
 from demandsheet.planning.branches.asides import Aside, as_notes, asides_in
 from demandsheet.planning.cycle.record import Record, notes_for, read_record
-from demandsheet.planning.cycle.snapshot import differs, positions, row_keys
+from demandsheet.planning.cycle.snapshot import row_keys
 from demandsheet.planning.overrides.rules import apply_overrides
 from demandsheet.planning.overrides.sheet import OverrideSheet, is_request, number_keys
 from demandsheet.planning.overrides.typed import read_typed, warn_of_typing_on_forecast

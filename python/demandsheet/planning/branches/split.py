@@ -7,15 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.demand import Ints
-from demandsheet.data.findings import Findings
-from demandsheet.data.groups import code_keys
-from demandsheet.evaluation.results import Backtest
-from demandsheet.planning.backorders import Backorders
+from demandsheet.core.arrays import Ints
+from demandsheet.core.findings import Findings
+from demandsheet.core.series_index import code_keys
 from demandsheet.planning.branches.notes import branch_notes
 from demandsheet.planning.cycle.record import Record, record_table
 from demandsheet.planning.finance.summary import BUDGET_COLUMNS, Months, summary_table
-from demandsheet.planning.forecast import Outlook
 from demandsheet.planning.plan import Plan
 from demandsheet.planning.plan_tables import period_table
 from demandsheet.portfolio import place_items
@@ -43,10 +40,11 @@ def branches_of(plan: Plan) -> list[Branch]:
 def branch_plan(plan: Plan, branch: Branch, findings: Findings) -> Plan:
     """Head office's numbers, not forecast again, without its notes and the money that the branch is not to see."""
     rows, settings = branch.rows, plan.settings
-    outlook, snapshot = _part(plan.outlook, rows), plan.record.snapshot.take(rows)
+    outlook, snapshot = plan.outlook.take(rows), plan.record.snapshot.take(rows)
     # Whatever is worked out below cannot give away a figure that it never had.
     secret, blank = SECRET[settings.branch_money]
-    outlook = replace(outlook, items=outlook.items.assign(**dict.fromkeys(secret, np.nan)))
+    # A competitor's sales may be the whole market's, against which one branch's share means nothing.
+    outlook = replace(outlook, items=outlook.items.assign(**dict.fromkeys((*secret, "Competitor sales"), np.nan)))
     if "Price" in secret:
         settings = replace(settings, portfolio_by="units")
     shown = plan.record.shown.iloc[rows].reset_index(drop=True)
@@ -62,15 +60,17 @@ def branch_plan(plan: Plan, branch: Branch, findings: Findings) -> Plan:
         " that you have sent, add a row to Overrides with Item, Date, and that number under Branch quantity.",
         sheet="Plan",
     )
-    stock = plan.backorders.table.iloc[rows].reset_index(drop=True)
-    backorders = Backorders(_at_prices(stock, outlook.items) if secret else stock, plan.backorders.stock[rows])
+    backorders = plan.backorders.of_rows(rows)
+    if secret:
+        prices = outlook.items.groupby(backorders.position_of_row).first()
+        backorders = replace(backorders, table=_at_prices(backorders.table, prices))
     portfolio = place_items(outlook.sold, outlook.items, settings, findings)
     months = Months.covering(outlook.sold.calendar, snapshot.calendar, settings.fiscal_start)
     # What the Summary finds is for head office to mend.
     summary = summary_table(snapshot, outlook.sold, outlook.items, months, Findings(), views=("Overall", "Category"))
     tables = {
         "Plan": shown,
-        "Forecast": period_table(outlook, snapshot),
+        "Forecast": period_table(outlook, snapshot, settings.level),
         "Backorders": backorders.table,
         "Summary": summary.assign(Branch=branch.name).drop(columns=list(BUDGET_COLUMNS)),
         "Items": shown[["Item", "Branch"]].join(outlook.items[["Description", "Category"]]),
@@ -87,17 +87,3 @@ def _at_prices(backorders: pd.DataFrame, items: pd.DataFrame) -> pd.DataFrame:
     return backorders.assign(
         **{"Money at stake": at_stake, "Excess value": (backorders["Excess units"] * price).round(2)}
     )
-
-
-def _part(outlook: Outlook, rows: Ints) -> Outlook:
-    whole = outlook.forecast
-    forecast = replace(
-        whole,
-        demand=whole.demand.take(rows),
-        **{name: getattr(whole, name)[rows] for name in ("mean", "low", "high", "corrected")},
-        backtest=Backtest(whole.backtest.origins, whole.backtest.forecasts[rows], whole.backtest.actuals[rows]),
-        report=whole.report.iloc[rows].reset_index(drop=True),
-    )
-    # A competitor's sales may be the whole market's, against which one branch's share means nothing.
-    items = outlook.items.iloc[rows].reset_index(drop=True).assign(**{"Competitor sales": np.nan})
-    return Outlook(forecast, items, outlook.sold.take(rows))

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.calendar import PER_YEAR, Calendar
-from demandsheet.data.errors import InputError
-from demandsheet.data.grid import SHEET_ROWS, Grid
-from demandsheet.planning.cycle.snapshot import Snapshot, pick, positions, row_keys
+from demandsheet.core.arrays import pick, positions
+from demandsheet.core.calendar import PER_YEAR, Calendar
+from demandsheet.core.errors import InputError
+from demandsheet.io.grid import SHEET_ROWS, Grid
+from demandsheet.planning.cycle.snapshot import Snapshot, row_keys
 from demandsheet.planning.cycle.wide import Wide
 
 COLUMNS = ("Cycle", "Period", "Item", "Branch", "Measure")

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.calendar import PER_YEAR, Calendar
-from demandsheet.data.demand import Floats, Texts
-from demandsheet.data.errors import InputError, Place
-from demandsheet.data.grid import Grid, cell_text
-from demandsheet.planning.cycle.snapshot import Snapshot, pick, positions, row_keys
+from demandsheet.core.arrays import Floats, Texts, pick, positions
+from demandsheet.core.calendar import PER_YEAR, Calendar
+from demandsheet.core.errors import InputError, Place
+from demandsheet.io.grid import Grid, cell_text
+from demandsheet.planning.cycle.snapshot import Snapshot, row_keys
 from demandsheet.planning.cycle.wide import Wide, period_headings, plain_numbers
 
 FORMAT = 2

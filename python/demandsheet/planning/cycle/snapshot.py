@@ -8,33 +8,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from demandsheet.data.calendar import Calendar
-from demandsheet.data.demand import Floats, Ints, Mask, Texts, row_key
+from demandsheet.core.arrays import Floats, Ints, Mask, Texts, differs, positions
+from demandsheet.core.calendar import Calendar
+from demandsheet.core.demand import row_key
+from demandsheet.core.keys import CATEGORY
+from demandsheet.core.series_index import SeriesIndex
 
 DECIMALS = 6  # of the quantities that are written
-
-
-def differs(one: ArrayLike, other: ArrayLike) -> Mask:
-    """Whether two numbers differ by more than saving in another program explains. Two blanks are alike."""
-    return ~np.isclose(one, other, rtol=1e-11, atol=1e-9, equal_nan=True)
 
 
 def row_keys(items: ArrayLike, branches: ArrayLike) -> Texts:
     pairs = zip(np.asarray(items, dtype=object), np.asarray(branches, dtype=object), strict=True)
     return np.array([row_key(*pair) for pair in pairs], dtype=object)
-
-
-def positions(wanted: NDArray[Any], among: NDArray[Any]) -> Ints:
-    """Where each of `wanted` first stands in `among`, or −1."""
-    first = np.flatnonzero(~pd.Index(among).duplicated())
-    return np.append(first, -1)[pd.Index(among[first]).get_indexer(pd.Index(wanted))]
-
-
-def pick(values: NDArray[Any], rows: Ints, blank: object = np.nan) -> NDArray[Any]:
-    """`values[rows]`, with `blank` where a row is −1."""
-    picked = np.full((len(rows), *values.shape[1:]), blank, dtype=values.dtype)
-    picked[rows >= 0] = values[rows[rows >= 0]]
-    return picked
 
 
 @dataclass(frozen=True)
@@ -71,6 +56,10 @@ class Snapshot:
     @cached_property
     def keys(self) -> Texts:
         return row_keys(self.items, self.branches)
+
+    @cached_property
+    def index(self) -> SeriesIndex:
+        return SeriesIndex.of({"Item": self.items, "Branch": self.branches, CATEGORY: self.categories})
 
     @property
     def overridden(self) -> Mask:

@@ -3,10 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.demand import Demand, Floats, Ints, Reading
-from demandsheet.evaluation.metrics import bias, ratio, wmape
-from demandsheet.planning.cycle.snapshot import DECIMALS, Snapshot, differs, pick, positions
-from demandsheet.planning.forecast import Outlook
+from demandsheet.core.arrays import Floats, Ints, differs, pick, positions, ratio
+from demandsheet.core.bookings import Reading
+from demandsheet.core.demand import Demand
+from demandsheet.evaluation.metrics import bias, wmape
+from demandsheet.forecasting.pipeline import Outlook
+from demandsheet.planning.cycle.snapshot import DECIMALS, Snapshot
 
 TRACKING = (
     "Lag",

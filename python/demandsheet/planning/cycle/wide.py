@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.amounts import readings
-from demandsheet.data.demand import Floats, Mask, code_key
-from demandsheet.data.errors import InputError
-from demandsheet.data.grid import Grid
+from demandsheet.core.arrays import Floats, Mask
+from demandsheet.core.errors import InputError
+from demandsheet.core.keys import code_key
+from demandsheet.io.amounts import readings
+from demandsheet.io.grid import Grid
 
 DATE_HEADING = r"\d{4}-\d\d-\d\d"
 

@@ -3,12 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.demand import Demand, Floats, Mask
-from demandsheet.data.findings import Findings, some
-from demandsheet.data.tables import Table
+from demandsheet.core.arrays import Floats, Mask
+from demandsheet.core.demand import Demand
+from demandsheet.core.findings import Findings, some
+from demandsheet.core.scopes import UNMATCHED
+from demandsheet.ingest.tables import Table
 from demandsheet.planning.cycle.snapshot import Snapshot
 from demandsheet.planning.finance.summary import SPANS, Months, split_by_days
-from demandsheet.planning.scopes import UNMATCHED, Scopes, share_out
 
 LEFT_OUT = "The Summary leaves them out."
 
@@ -24,7 +25,7 @@ def share_budget(
     entries = budget.frame
     usual = "quarter" if snapshot.calendar.period == "quarter" else "month"
     length = entries["Period"].str.capitalize().replace("", usual.capitalize()).map(SPANS).to_numpy(float)
-    scopes = Scopes.match(entries, snapshot)
+    scopes = snapshot.index.match(entries)
     incomplete = np.isnan(length) | entries["Date"].isna().to_numpy() | entries["Revenue"].isna().to_numpy()
     unmatched = ~incomplete & (scopes.scope == UNMATCHED)
     _warn(budget, incomplete, "lack a Date or a Revenue, or have a Period other than month, quarter or year", findings)
@@ -46,8 +47,7 @@ def share_budget(
 
     month = parts["month"].to_numpy()
     totals = parts["revenue"].to_numpy() * (months.days / months.calendar.days)[month]
-    merged = Scopes(parts["scope"].to_numpy(), parts["group"].to_numpy(), scopes.members)
-    shared = share_out(units * np.nan_to_num(price)[:, None], merged, month, totals)
+    shared = scopes.take(parts["entry"].to_numpy()).share_out(units * np.nan_to_num(price)[:, None], month, totals)
     unmet = np.isin(np.arange(len(entries)), parts["entry"][shared.unmet])
     _warn(budget, unmet, "disagree with the narrower budgets within them", findings, "The narrower ones count.")
     return np.where(shared.entry >= 0, shared.values, np.nan)

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.demand import Floats
-from demandsheet.data.errors import InputError, Place
-from demandsheet.data.findings import Findings, some
-from demandsheet.data.settings import Settings
-from demandsheet.data.wording import amount
-from demandsheet.planning.cycle.snapshot import Snapshot, differs
+from demandsheet.core.arrays import Floats, differs
+from demandsheet.core.errors import InputError, Place
+from demandsheet.core.findings import Findings, some
+from demandsheet.core.settings import Settings
+from demandsheet.core.wording import amount
+from demandsheet.planning.cycle.snapshot import Snapshot
 from demandsheet.planning.overrides.rules import report_overrides
 from demandsheet.planning.overrides.work import Sheets, Work, gather_work
 

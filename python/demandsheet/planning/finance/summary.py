@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from demandsheet.data.calendar import Calendar
-from demandsheet.data.demand import Demand, Floats, Ints
-from demandsheet.data.findings import Findings, some
-from demandsheet.data.groups import group_sums, groups_of
-from demandsheet.evaluation.metrics import ratio
+from demandsheet.core.arrays import Floats, Ints, group_sums, ratio
+from demandsheet.core.calendar import Calendar
+from demandsheet.core.demand import Demand
+from demandsheet.core.findings import Findings, some
 from demandsheet.planning.cycle.snapshot import DECIMALS, Snapshot
 
 Days = NDArray[np.datetime64]
@@ -70,7 +69,7 @@ def summary_table(
     for view in views:
         if not all((names[column] != "").any() for column in VIEWS[view]):
             continue
-        group = groups_of(np.full(len(items), ""), *(names[column] for column in VIEWS[view]))
+        group = snapshot.index.numbers(*VIEWS[view])
         first = np.unique(group, return_index=True)[1]
         named = {column: [name or "(none)" for name in names[column][first]] for column in VIEWS[view]}
         labels = {"Category": "All", "Branch": "All", **named}

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.demand import Floats, Ints, Mask
-from demandsheet.data.findings import SHOWN, Findings, some
-from demandsheet.data.wording import amount, label
-from demandsheet.planning.cycle.snapshot import DECIMALS, Snapshot, differs, pick
+from demandsheet.core.arrays import Floats, Ints, Mask, differs, pick
+from demandsheet.core.findings import SHOWN, Findings, some
+from demandsheet.core.keys import label
+from demandsheet.core.scopes import UNMATCHED
+from demandsheet.core.wording import amount
+from demandsheet.planning.cycle.snapshot import DECIMALS, Snapshot
 from demandsheet.planning.overrides.sheet import OverrideSheet, is_request, periods_of
-from demandsheet.planning.scopes import UNMATCHED, Scopes, share_out
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class Overridden:
 
 def apply_overrides(base: Floats, snapshot: Snapshot, entries: pd.DataFrame) -> Overridden:
     """A category's quantity is shared in proportion around its items' own; its percent moves those without one."""
-    calendar, scopes = snapshot.calendar, Scopes.match(entries, snapshot)
+    calendar, scopes = snapshot.calendar, snapshot.index.match(entries)
     quantity, percent, asked = (entries[name].to_numpy(float) for name in ("Quantity", "Percent", "Branch quantity"))
     days = entries["Date"].to_numpy("M8[D]")
     steps = calendar.position(np.where(np.isnat(days), calendar.start, days))
@@ -81,7 +82,7 @@ def apply_overrides(base: Floats, snapshot: Snapshot, entries: pd.DataFrame) -> 
         outcomes[outcome], usable = usable & faulty, usable & ~faulty
 
     steps = np.where(usable, steps, -1)
-    shared = share_out(base, scopes, steps, quantity, percent)
+    shared = scopes.share_out(base, steps, quantity, percent)
     standing = pd.Series(np.arange(len(steps))).groupby([scopes.scope, scopes.group, steps]).transform("max")
     outcomes[OUTVOTED] = usable & (differs(quantity, quantity[standing]) | differs(percent, percent[standing]))
     outcomes[UNMET] = shared.unmet

@@ -3,14 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.calendar import Calendar
-from demandsheet.data.demand import Ints, Mask, Texts
-from demandsheet.data.errors import InputError
-from demandsheet.data.findings import SHOWN, Findings, some
-from demandsheet.data.grid import Grid, column_letter
-from demandsheet.data.settings import Settings
-from demandsheet.data.tables import OVERRIDES, read_table
-from demandsheet.planning.cycle.snapshot import DECIMALS, pick, positions, row_keys
+from demandsheet.core.arrays import Ints, Mask, Texts, pick, positions
+from demandsheet.core.calendar import Calendar
+from demandsheet.core.errors import InputError
+from demandsheet.core.findings import SHOWN, Findings, some
+from demandsheet.core.settings import Settings
+from demandsheet.ingest.schemas import OVERRIDES
+from demandsheet.ingest.tables import read_table
+from demandsheet.io.grid import Grid, column_letter
+from demandsheet.planning.cycle.snapshot import DECIMALS, row_keys
 
 BLANK: dict[str, object] = {
     "Item": "",

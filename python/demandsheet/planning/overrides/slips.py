@@ -5,11 +5,11 @@ from collections import Counter
 
 import numpy as np
 
-from demandsheet.data.demand import Floats, Mask
-from demandsheet.data.errors import InputError
-from demandsheet.data.grid import Grid
-from demandsheet.data.tables import LARGEST_CHANGE
-from demandsheet.data.wording import amount
+from demandsheet.core.arrays import Floats, Mask
+from demandsheet.core.errors import InputError
+from demandsheet.core.wording import amount
+from demandsheet.ingest.tables import LARGEST_CHANGE
+from demandsheet.io.grid import Grid
 from demandsheet.planning.cycle.snapshot import DECIMALS
 
 TIMES_THE_MOST = 20  # of what the item has sold or is planned to sell in a period

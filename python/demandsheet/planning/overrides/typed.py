@@ -5,16 +5,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.amounts import readings
-from demandsheet.data.demand import Floats, Mask
-from demandsheet.data.errors import InputError
-from demandsheet.data.findings import Findings, some
-from demandsheet.data.grid import Grid, cell_text
-from demandsheet.data.headings import SUM
-from demandsheet.data.tables import LARGEST_CHANGE
-from demandsheet.data.wording import amount, label
+from demandsheet.core.arrays import Floats, Mask, differs, pick, positions
+from demandsheet.core.errors import InputError
+from demandsheet.core.findings import Findings, some
+from demandsheet.core.keys import label
+from demandsheet.core.wording import amount
+from demandsheet.ingest.headings import SUM
+from demandsheet.ingest.tables import LARGEST_CHANGE
+from demandsheet.io.amounts import readings
+from demandsheet.io.grid import Grid, cell_text
 from demandsheet.planning.cycle.record import NOTES, RESTORE, Record
-from demandsheet.planning.cycle.snapshot import DECIMALS, differs, pick, positions, row_keys
+from demandsheet.planning.cycle.snapshot import DECIMALS, row_keys
 from demandsheet.planning.cycle.wide import Wide, period_headings, plain_numbers
 from demandsheet.planning.overrides.sheet import OverrideSheet
 from demandsheet.planning.overrides.slips import check_proportion, check_reshuffled

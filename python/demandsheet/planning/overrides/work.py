@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.demand import Mask
-from demandsheet.data.errors import InputError
-from demandsheet.data.findings import Findings
-from demandsheet.data.grid import Grid
-from demandsheet.data.settings import Settings
+from demandsheet.core.arrays import Mask, differs
+from demandsheet.core.errors import InputError
+from demandsheet.core.findings import Findings
+from demandsheet.core.settings import Settings
+from demandsheet.io.grid import Grid
 from demandsheet.planning.cycle.record import Record, notes_for, read_record
-from demandsheet.planning.cycle.snapshot import Snapshot, differs, row_keys
+from demandsheet.planning.cycle.snapshot import Snapshot, row_keys
 from demandsheet.planning.overrides.rules import Overridden, apply_overrides, describe
 from demandsheet.planning.overrides.sheet import OverrideSheet, is_request
 from demandsheet.planning.overrides.typed import read_typed

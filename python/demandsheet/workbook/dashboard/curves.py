@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from xlsxwriter.utility import xl_col_to_name
 
-from demandsheet.data.demand import Floats
-from demandsheet.data.findings import Findings
-from demandsheet.data.grid import Grid, cell_text
-from demandsheet.data.settings import Settings
+from demandsheet.core.arrays import Floats
+from demandsheet.core.findings import Findings
+from demandsheet.core.settings import Settings
+from demandsheet.io.grid import Grid, cell_text
 from demandsheet.planning.plan import Plan
 from demandsheet.workbook.book import Entry
 from demandsheet.workbook.dashboard import view as shape
@@ -50,17 +50,18 @@ def show_totals(view: View, plan: Plan) -> None:
 def series_table(plan: Plan, figures: pd.DataFrame, findings: Findings) -> pd.DataFrame:
     """A row per item that can be picked, the largest first."""
     forecast, (past, ahead) = plan.outlook.forecast, Window.of(plan)
+    low, high = forecast.distribution.interval(plan.settings.level)
     curves = {
         "Sales": plan.outlook.sold.quantity[:, -past:],
         "Forecast": forecast.mean[:, :ahead],
-        "Low": forecast.low[:, :ahead],
-        "High": forecast.high[:, :ahead],
+        "Low": low[:, :ahead],
+        "High": high[:, :ahead],
         "Plan": plan.quantities[:, :ahead],
     }
     if np.isfinite(usual := _usual_sales(plan, past)).any():
         curves["Usual"] = usual
     if np.isfinite(plan.backorders.stock).any():
-        curves["Stock"] = plan.backorders.stock[:, :ahead]
+        curves["Stock"] = plan.backorders.stock[plan.backorders.position_of_row, :ahead]
     headings = [f"{name} {step + 1}" for name, values in curves.items() for step in range(values.shape[1])]
     order = figures.sort_values(["Revenue", "Units"], ascending=False, kind="stable").index[
         : SERIES_CELLS // len(headings)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from demandsheet.data.findings import Findings
+from demandsheet.core.findings import Findings
 from demandsheet.planning.plan import Plan
 from demandsheet.workbook.dashboard import curves, headlines
 from demandsheet.workbook.dashboard.view import View

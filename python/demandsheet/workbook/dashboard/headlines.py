@@ -5,9 +5,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from demandsheet.data.demand import Demand, Floats, code_key
-from demandsheet.data.wording import amount, counted
-from demandsheet.inventory.flags import Flag
+from demandsheet.core.arrays import Floats
+from demandsheet.core.demand import Demand
+from demandsheet.core.keys import STOCK_KEYS, code_key
+from demandsheet.core.wording import amount, counted
+from demandsheet.inventory.status import Flag
 from demandsheet.planning.plan import Plan
 from demandsheet.workbook.dashboard.view import LEFT_LIST, LISTED, RIGHT_LIST, View
 from demandsheet.workbook.staleness import old_sales
@@ -39,9 +41,10 @@ def item_figures(plan: Plan) -> pd.DataFrame:
         "Peak": plan.outlook.forecast.calendar.dates[plan.quantities.argmax(axis=1)],
         "Units tested": np.nansum(plan.outlook.forecast.backtest.actuals, axis=(1, 2)),
     }
-    report = plan.outlook.forecast.report[["Model", "Demand class", "WMAPE"]].reset_index(drop=True)
-    backorders = plan.backorders.table.drop(columns=["Item", "Branch"], errors="ignore").reset_index(drop=True)
-    return pd.concat([pd.DataFrame(own), report, backorders], axis=1)
+    accuracy, backorders = plan.outlook.forecast.accuracy, plan.backorders
+    own |= {"Model": plan.outlook.forecast.models, "Demand class": accuracy.demand_class, "WMAPE": accuracy.wmape}
+    stock = backorders.table.drop(columns=list(STOCK_KEYS)).iloc[backorders.position_of_row].reset_index(drop=True)
+    return pd.DataFrame(own).join(stock)
 
 
 def scope(sold: Demand) -> str:

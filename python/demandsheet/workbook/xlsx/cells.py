@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from pandas.api.extensions import ExtensionArray
 from pandas.arrays import NumpyExtensionArray
 
-from demandsheet.data.grid import CellError
+from demandsheet.io.grid import CellError
 from demandsheet.workbook.report import CELL_CHARACTERS
 
 # What XML cannot hold or would alter, and an underscore that would be read as the start of such an escape.

@@ -2,7 +2,7 @@
 
 import copy
 
-from demandsheet.data.grid import is_percent
+from demandsheet.io.grid import is_percent
 from demandsheet.workbook.style import Look
 from demandsheet.workbook.xlsx.package import Element, add_child
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from xlsxwriter.utility import xl_col_to_name
 
-from demandsheet.data.demand import Mask
+from demandsheet.core.arrays import Mask
 from demandsheet.workbook import style, validation
 from demandsheet.workbook.book import Cell, Entry, Extent
 from demandsheet.workbook.formulas import address, corners

@@ -1,0 +1,84 @@
+"""A run of equal periods: days, weeks, months or quarters."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+DAYS = {"day": 1, "week": 7}
+MONTHS = {"month": 1, "quarter": 3}
+PER_YEAR = {"day": 365.25, "week": 365.25 / 7, "month": 12.0, "quarter": 4.0}
+SEASON = {"day": 7, "week": 52, "month": 12, "quarter": 4}
+
+
+@dataclass(frozen=True)
+class Calendar:
+    """`length` periods, the first of which begins on `start`. Positions outside the run are valid too."""
+
+    period: str
+    start: np.datetime64
+    length: int
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "start", np.datetime64(self.start).astype("M8[D]"))
+
+    @classmethod
+    def around(cls, period: str, day: np.datetime64, fiscal_start: int | None = None) -> "Calendar":
+        """The one period in which `day` lies. Weeks start on Monday, and quarters with the fiscal year."""
+        january, monday = np.datetime64("2001-01"), np.datetime64("2001-01-01")
+        any_start = monday if period in DAYS else january + ((fiscal_start or 1) - 1)
+        return cls(period, any_start, 1).covering(day, day)
+
+    def covering(self, first: np.datetime64, last: np.datetime64) -> "Calendar":
+        """The periods, in step with these, from the one that holds `first` to the one that holds `last`."""
+        begin, end = self.position([first, last])
+        return replace(self, start=self.first_day([begin])[0], length=int(end - begin) + 1)
+
+    @property
+    def season(self) -> int:
+        """Periods in the main cycle: the week for days, else the year."""
+        return SEASON[self.period]
+
+    @property
+    def per_year(self) -> float:
+        return PER_YEAR[self.period]
+
+    @property
+    def mean_days(self) -> float:
+        """The length of an average period."""
+        return PER_YEAR["day"] / self.per_year
+
+    @property
+    def dates(self) -> NDArray[np.datetime64]:
+        return self.first_day(np.arange(self.length))
+
+    @property
+    def edges(self) -> NDArray[np.datetime64]:
+        """Each period's first day, and then the day after the last period."""
+        return self.first_day(np.arange(self.length + 1))
+
+    @property
+    def last_day(self) -> np.datetime64:
+        return self.first_day([self.length])[0] - np.timedelta64(1, "D")
+
+    @property
+    def days(self) -> NDArray[np.int64]:
+        """The number of days in each period."""
+        return np.diff(self.edges).astype(np.int64)
+
+    def first_day(self, positions: ArrayLike) -> NDArray[np.datetime64]:
+        steps = np.asarray(positions, dtype=np.int64)
+        if self.period in DAYS:
+            return self.start + steps * DAYS[self.period]
+        return (self.start.astype("M8[M]") + steps * MONTHS[self.period]).astype("M8[D]")
+
+    def position(self, dates: ArrayLike) -> NDArray[np.int64]:
+        """The period in which each date lies."""
+        days = np.asarray(dates, dtype="M8[D]")
+        if self.period in DAYS:
+            return (days - self.start).astype(np.int64) // DAYS[self.period]
+        return (days.astype("M8[M]") - self.start.astype("M8[M]")).astype(np.int64) // MONTHS[self.period]
+
+    def following(self, length: int) -> "Calendar":
+        """The `length` periods after this run."""
+        return replace(self, start=self.first_day([self.length])[0], length=length)

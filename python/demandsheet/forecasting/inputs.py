@@ -1,0 +1,51 @@
+"""The sales, with all that the planner has said of them, row for row. Nothing here depends on the origin."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from demandsheet.core.arrays import Texts
+from demandsheet.core.demand import Demand
+from demandsheet.core.drivers import COST, PRICE, Drivers
+from demandsheet.core.findings import Findings
+from demandsheet.core.keys import CATEGORY
+from demandsheet.core.settings import Settings
+from demandsheet.forecasting.events.listing import list_events
+from demandsheet.forecasting.lifecycle.launches import with_new_items
+from demandsheet.forecasting.lifecycle.succession import link_items
+from demandsheet.ingest.items import align_items
+from demandsheet.ingest.sales.reader import Sales
+from demandsheet.ingest.tables import Table
+from demandsheet.models.registry import check_model
+
+
+@dataclass(frozen=True)
+class Inputs:
+    sold: Demand  # with a row for each new item after those that have sales
+    items: pd.DataFrame
+    models: Texts  # each row's own, else the settings'
+    events: pd.DataFrame | None = None  # as `list_events` gives them
+
+
+def gather_inputs(
+    sales: Sales, settings: Settings, findings: Findings, items: Table | None = None, events: Table | None = None
+) -> Inputs:
+    _check_models(settings, items)
+    if items is not None:
+        sales = with_new_items(sales, items.frame)
+    frame = align_items(items, sales, findings)
+    succession = link_items(sales.demand, frame, Findings())  # the forecast says what it finds
+    frame[CATEGORY] = succession.inherited(frame[CATEGORY].to_numpy(dtype=object), only_blanks=True)
+    listed = {name: frame[[name]].to_numpy(float) for name in (PRICE, COST) if frame[name].notna().any()}
+    sold = replace(sales.demand, index=sales.demand.index.with_columns(frame[[CATEGORY]]), drivers=Drivers(listed))
+    models = np.array([name.lower() or settings.model for name in frame["Model"].tolist()], dtype=object)
+    return Inputs(sold, frame, models, list_events(sold, events, sales.events, findings))
+
+
+def _check_models(settings: Settings, items: Table | None) -> None:
+    check_model(settings.model)
+    if items is not None:
+        for row, name in items.frame["Model"].str.lower().reset_index(drop=True).drop_duplicates().items():
+            if name:
+                check_model(name, items.place(row, "Model"))

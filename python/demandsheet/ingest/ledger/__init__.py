@@ -1,0 +1,1 @@
+"""The Sales sheet, and adding a newer export to it."""

@@ -1,0 +1,145 @@
+"""Stopping at an export that has probably gone wrong: it would remove much, is someone else's, or is cut off."""
+
+import numpy as np
+import pandas as pd
+
+from demandsheet.core.arrays import Ints, Mask
+from demandsheet.core.calendar import Calendar
+from demandsheet.core.errors import InputError, Place
+from demandsheet.core.findings import some
+from demandsheet.core.keys import label
+from demandsheet.ingest.ledger.entries import Entries, Overlap, numbered, total
+from demandsheet.ingest.sales.panel import figure
+
+FAR_MORE = 2  # times the units supplied
+CORRECTED_CELLS = 2  # that may fall by any amount, as a mistyped order does
+LOST_LINES, FEW_LOST = 0.25, 10  # a share of a month's lines, and a number, that cancellations do not reach
+KNOWN_ITEMS = 0.2  # of an export's
+FEWEST_DAYS = 5  # with sales, in which a steady seller is expected
+MOST_BLOCKS, FEWEST_BLOCKS = 6, 3  # earlier stretches of the same length, in each of which it sold
+STEADY_UNITS, STEADY_FLOOR = 5, 0.25  # its mean, and its least as a share of that
+CHANCE = 0.01  # that a steady seller or branch just has no order on these days
+SEVERAL = 3
+YEAR = 364
+
+
+def refuse_faulty(
+    entries: Entries, overlap: Overlap, periods: Calendar, totals: bool, today: np.datetime64, place: Place
+) -> None:
+    """`periods` are those of the sheet's `totals`, or else those planned."""
+    fault = _foreign(entries) or _removes_much(entries, overlap) or _cut_off(entries, overlap, periods, totals, today)
+    if fault:
+        raise InputError(
+            f"{fault} Nothing was changed. Export the sales in full, or add --replace if it is meant.", place
+        )
+
+
+def _dates(days: Ints) -> str:
+    first, last = np.array([days.min(), days.max()]).astype("M8[D]")
+    return f"on {first}" if first == last else f"from {first} to {last}"
+
+
+def _foreign(entries: Entries) -> str:
+    exported = np.unique(entries.items[entries.new & entries.counted])
+    unknown = np.setdiff1d(exported, entries.items[entries.old])
+    if len(unknown) <= (1 - KNOWN_ITEMS) * len(exported):
+        return ""
+    return (
+        f"The Sales sheet knows {len(exported) - len(unknown):,} of this export's {len(exported):,} items, and not "
+        f"{some(entries.item_names[unknown])}. They would be planned beside its own."
+    )
+
+
+def _removes_much(entries: Entries, overlap: Overlap) -> str:
+    gone, taken = entries.counted & entries.old & ~overlap.stays, entries.counted & entries.new & overlap.stays
+    sold = np.maximum(entries.units, 0)
+    if overlap.unlike.any():
+        return (
+            f"This export has lines for nearly every day {_dates(entries.days[overlap.unlike])}, but lacks "
+            f"{overlap.unlike.sum():,} rows that Sales has then, so {figure(sold[overlap.unlike].sum())} units would "
+            "be removed. If its lines are further sales, paste them under those on Sales."
+        )
+    doubted = gone if sold[gone].sum() > FAR_MORE * sold[taken].sum() else np.zeros_like(gone)
+    if gone.any() and not doubted.any():
+        months = numbered(entries.days.astype("M8[D]").astype("M8[M]").astype(np.int64))
+        instead = taken & (total(numbered(entries.days), gone) > 0)
+        for groups in (np.zeros_like(months), months):
+            doubted = doubted | (gone & _shrinks(entries, groups, gone, instead))
+    if not doubted.any():
+        return ""
+    supplied = sold[taken & np.isin(entries.days, entries.days[doubted])].sum()
+    return (
+        f"This export would remove {figure(sold[doubted].sum())} units {_dates(entries.days[doubted])}, and supplies "
+        f"only {figure(supplied)} in their place."
+    )
+
+
+def _shrinks(entries: Entries, groups: Ints, gone: Mask, taken: Mask) -> Mask:
+    """Whether each row's group loses most of its units, or many of its lines."""
+    sold = np.maximum(entries.units, 0)
+    losses = entries.per_cell(gone, sold) - entries.per_cell(taken, sold)
+    rows = np.flatnonzero(gone & (losses > 0))
+    rows = rows[np.unique(entries.cells[rows], return_index=True)[1]]
+    largest = np.zeros_like(gone)
+    largest[rows] = (
+        pd.Series(losses[rows]).groupby(groups[rows]).rank(method="first", ascending=False) <= CORRECTED_CELLS
+    )
+    removed, supplied = total(groups, gone, sold), total(groups, taken, sold)
+    far_more = removed - total(groups, largest, losses) > FAR_MORE * supplied + 1e-6
+    lines = total(groups, gone, entries.lines)
+    lost = lines - total(groups, taken, entries.lines)
+    return far_more | ((lost > np.maximum(LOST_LINES * lines, FEW_LOST)) & (supplied < (1 - LOST_LINES / 2) * removed))
+
+
+def _cut_off(entries: Entries, overlap: Overlap, periods: Calendar, totals: bool, today: np.datetime64) -> str:
+    """Judged on the sales as they would then stand, so that one branch's export may follow another's."""
+    rows = entries.counted & overlap.stays
+    before = entries.days[entries.counted & entries.old].max()
+    days = np.unique(entries.days[rows])
+    end = periods.first_day(periods.position([today]))[0] if totals else today
+    days = days[days < end.astype(np.int64)]
+    if not len(days) or days[-1] <= before:
+        return ""
+    start = periods.first_day(periods.position(days[-1:].astype("M8[D]")))[0].astype(np.int64)
+    length = 1 if totals else max(FEWEST_DAYS, int((days >= max(start, before + 1)).sum()))
+    if (blocks := min(MOST_BLOCKS, len(days) // length - 1)) < FEWEST_BLOCKS:
+        return ""
+    bounds = np.append(days[-length * (blocks + 1) :: length], days[-1] + 1)
+    sold = np.where(rows, np.maximum(entries.units, 0), 0)
+    slack = (bounds[-2] - bounds[-3]) // 2 if totals else 0
+    last_year = (entries.days >= bounds[-2] - YEAR - slack) & (entries.days <= days[-1] - YEAR + slack)
+    recent = rows & (entries.days >= bounds[0]) & (entries.days < bounds[-1])
+    earlier = recent & (entries.days < bounds[-2]) & (sold > 0)
+    block = np.searchsorted(bounds, entries.days[recent], "right") - 1
+
+    def missing(groups: Ints) -> tuple[Ints, int, bool]:
+        """The steady groups that are absent, how many are steady, and whether fewer sell than ever."""
+        count = groups.max() + 1
+        units = np.bincount(groups[recent] * (blocks + 1) + block, sold[recent], count * (blocks + 1)).reshape(
+            count, -1
+        )
+        mean = units[:, :-1].mean(axis=1)
+        steady = (mean >= STEADY_UNITS) & (units[:, :-1].min(axis=1) >= STEADY_FLOOR * mean)
+        selling_days = np.bincount(pd.unique(entries.days[earlier] * count + groups[earlier]) % count, minlength=count)
+        steady &= (1 - selling_days / (blocks * length)) ** length < CHANCE
+        older = np.bincount(groups, sold * (entries.days < bounds[-2] - YEAR - slack)) > 0
+        steady &= ~older | (np.bincount(groups, sold * last_year) > 0)  # else its season ends here
+        absent = units[:, -1] == 0
+        if steady.sum() < SEVERAL and (units[:, -1].any() or count == 1):  # a 0 that is written down is believed
+            absent &= np.bincount(groups[recent][block == blocks], minlength=count) == 0
+        selling = (units > 0).sum(axis=0)
+        return np.flatnonzero(steady & absent), int(steady.sum()), bool(selling[-1] < selling[:-1].min())
+
+    when = _dates(days[-length:]) if not totals else f"in the {periods.period} from {days[-1].astype('M8[D]')}"
+    sites, _, _ = missing(entries.sites)
+    if len(sites) and len(entries.site_names) > 1:
+        return f"This export looks cut off: it has no sales {when} for {some(entries.site_names[sites])}."
+    keys, steady, fewer = missing(entries.keys)
+    if not (len(keys) and fewer and 2 * len(keys) >= steady):
+        return ""
+    first = np.unique(entries.keys, return_index=True)[1][keys]
+    names = map(label, entries.item_names[entries.items[first]], entries.site_names[entries.sites[first]])
+    return (
+        f"This export looks cut off: it has no sales {when} for {len(keys):,} of the {steady:,} steady sellers "
+        f"({some(names)})."
+    )

@@ -1,0 +1,178 @@
+"""From records to the Demand panel, with every unit accounted for."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from demandsheet.core.arrays import Floats, Ints, Mask, Texts
+from demandsheet.core.bookings import ERROR, FIGURE, PART, ZERO, Bookings
+from demandsheet.core.calendar import Calendar
+from demandsheet.core.demand import Demand
+from demandsheet.core.errors import InputError
+from demandsheet.core.findings import Findings, some
+from demandsheet.core.limits import check_panel
+from demandsheet.core.series_index import SeriesIndex
+from demandsheet.ingest.headings import IN_STOCK, OUT_OF_STOCK
+from demandsheet.ingest.sales.records import Records
+from demandsheet.ingest.sales.timeline import Timeline
+from demandsheet.io.dates import Days
+
+UNPLACED_SHARE, FEW_UNPLACED = 0.3, 10  # with more quantities than both lacking an item or a date, the column is wrong
+
+
+@dataclass(frozen=True)
+class Totals:
+    """Units in = units used + units set aside."""
+
+    units_in: float
+    used: float
+    aside: dict[str, float]  # by reason
+
+    @property
+    def set_aside(self) -> float:
+        return sum(self.aside.values())
+
+    def __add__(self, other: "Totals") -> "Totals":
+        aside = {reason: self.aside.get(reason, 0) + other.aside.get(reason, 0) for reason in self.aside | other.aside}
+        return Totals(self.units_in + other.units_in, self.used + other.used, aside)
+
+
+@dataclass(frozen=True)
+class Portion:
+    """Part of each record's period that lies in one planning period."""
+
+    positions: Ints
+    shares: Floats
+    days: Ints
+
+
+def portions(days: Days, own: Calendar, calendar: Calendar) -> Iterator[Portion]:
+    """One portion, or two where weeks straddle the planning periods. Looked up by day, since days are few."""
+    numbers = days.astype(np.int64)
+    first = numbers.min()
+    numbers -= first
+    periods = own.position(np.arange(first, first + numbers.max() + 1).astype("M8[D]"))
+    begin, end = own.first_day(periods), own.first_day(periods + 1)
+    positions = calendar.position(begin)
+    whole, inside = (end - begin).astype(np.int64), (np.minimum(end, calendar.first_day(positions + 1)) - begin)
+    for shift, part in enumerate((inside.astype(np.int64), whole - inside.astype(np.int64))):
+        if part.any():
+            yield Portion((positions + shift)[numbers], (part / whole)[numbers], part[numbers])
+
+
+def figure(units: float) -> str:
+    """A control total in full."""
+    return f"{round(units, 3) + 0.0:,.3f}".rstrip("0").removesuffix(".")
+
+
+def build_panel(records: Records, timeline: Timeline, categories: Texts, findings: Findings) -> tuple[Demand, Totals]:
+    calendar, own, codes = timeline.calendar, timeline.own, records.codes
+    count, length = len(codes.items), calendar.length
+    check_panel(count, length, calendar.period, records.source)
+    aside = _unplaced(records, findings)
+    cutoff = own.first_day(own.position([timeline.last_day]) + 1)[0]
+    future = records.usable & (records.days >= cutoff)
+    if np.any(records.units[future]):
+        aside["dated in the future"] = records.units[future].sum()
+        _note_cells(
+            records, future, f"are dated after {timeline.last_day}", "To plan from a later day, set --as-of.", findings
+        )
+
+    # Two more columns: what comes before the calendar, and the unfinished period.
+    shape = (count, length + 2)
+
+    def summed(chosen: Mask) -> tuple[Floats, Floats]:
+        """The units of these records in each cell, and the days that they cover."""
+        units, days = np.zeros(shape), np.zeros(shape)
+        rows, amounts = codes.rows[chosen], np.nan_to_num(records.units[chosen], copy=False)
+        for part in portions(records.days[chosen], own, calendar) if len(rows) else ():
+            cells = rows * (length + 2) + np.clip(part.positions + 1, 0, length + 1)
+            units += np.bincount(cells, amounts * part.shares, units.size).reshape(shape)
+            days += np.bincount(cells, part.days, days.size).reshape(shape)
+        return units, days[:, 1:-1]
+
+    counted = records.usable & ~future
+    net, covered = summed(counted)
+    recorded, errors = covered > 0, np.zeros((count, length), bool)
+    if own.period == calendar.period != "day":
+        _note_repeats(records, covered > calendar.days, recorded, calendar, findings)
+    if (wrong := records.errors & records.placed).any():
+        errors = summed(wrong)[1] > 0
+        _note_cells(records, wrong, "hold an error", "Correct them if you can.", findings, units=False)
+    np.round(net, 9, out=net)  # so that fractions that cancel leave no dust
+    zeros = recorded & (net[:, 1:-1] == 0) & (not timeline.order_lines)
+    if returns := int((records.units < 0).sum()):
+        zeros &= summed(counted & (records.units < 0))[1] == 0
+        findings.add(
+            f"{returns:,} quantities are negative, {figure(records.units[records.units < 0].sum())} units in all.",
+            "They net off as returns. Where a period falls below 0, the rest comes off the latest earlier sales.",
+            sheet="Sales",
+        )
+    marks = FIGURE * recorded | ZERO * zeros | ERROR * errors
+    if own.period not in ("day", calendar.period):
+        marks |= PART * (recorded & (covered != calendar.days))
+    listed = bool((records.table.named(IN_STOCK) or records.table.named(OUT_OF_STOCK)) and records.date_columns)
+    booked = Bookings(net[:, 1:], marks, timeline.order_lines, listed)
+    index = SeriesIndex.of({"Item": codes.items, "Branch": codes.branches, "Category": categories})
+    demand = Demand.read(index, calendar, booked, timeline.last_day)
+
+    at_start = net[:, 0] + (booked.net - booked.settled()).sum(axis=1).round(9)
+    aside["returns with no earlier sale"] = at_start.clip(max=0).sum()
+    aside[f"a part of a {calendar.period} at the start"] = at_start.clip(min=0).sum()
+    aside[f"the unfinished {calendar.period}"] = demand.unfinished.sum()
+    aside = {reason: float(units) for reason, units in aside.items() if units}
+    return demand, Totals(float(np.nansum(records.units)), float(demand.quantity.sum()), aside)
+
+
+def _note_repeats(records: Records, repeated: Mask, recorded: Mask, calendar: Calendar, findings: Findings) -> None:
+    """Among totals that mostly come once, a second row may be from exports pasted with an overlap."""
+    if 0 < repeated.sum() <= recorded.sum() / 2:
+        items, periods = records.codes.items[repeated.any(axis=1)], calendar.dates[repeated.any(axis=0)]
+        findings.add(
+            f"There are several figures for one {calendar.period} of {some(items)}, in {some(periods)}.",
+            "They were added up. Remove any row that is a copy.",
+            sheet="Sales",
+            warning=not (records.other_columns or (records.units < 0).any()),
+        )
+
+
+def _note_cells(records: Records, where: Mask, what: str, action: str, findings: Findings, units: bool = True) -> None:
+    aside = f"Their {figure(records.units[where].sum())} units are set aside. " if units else ""
+    findings.add(
+        f"The quantities in {records.cells.addresses(where)} {what}.",
+        aside + action,
+        sheet="Sales",
+        cell=records.cells.first(where)[1].cell,
+        warning=True,
+    )
+
+
+def _unplaced(records: Records, findings: Findings) -> dict[str, float]:
+    aside = {}
+    given, nameless = ~np.isnan(records.units), records.codes.rows < 0
+    for lacking, where in (("item", given & nameless), ("date", given & ~nameless & ~records.placed)):
+        if where.sum() > max(UNPLACED_SHARE * given.sum(), records.units.shape[1], FEW_UNPLACED):
+            raise InputError(
+                f"{where.sum():,} of the {given.sum():,} quantities have no {lacking}. Fill it in on every row, "
+                f"or name another column with --{lacking}.",
+                records.cells.first(where)[1],
+            )
+        if where.any():
+            aside[f"no {lacking}"] = records.units[where].sum()
+            _note_cells(records, where, f"have no {lacking}", f"Fill in the {lacking} to use them.", findings)
+    if records.date_columns and records.units.shape[1] == 1 and (blank := ~given & ~records.errors).any():
+        cells = records.cells.addresses(blank)
+        findings.add(f"The quantity is blank in {cells}.", "Those rows count as no record.", sheet="Sales")
+    return aside
+
+
+def note_totals(totals: Totals, findings: Findings) -> None:
+    reasons = "; ".join(f"{reason}: {figure(units)}" for reason, units in totals.aside.items())
+    findings.add(f"Units in: {figure(totals.units_in)}.", "The net sum of every quantity in the sales.", sheet="Sales")
+    findings.add(f"Units used: {figure(totals.used)}.", "The history that the forecasts rest on.", sheet="Sales")
+    findings.add(
+        f"Units set aside: {figure(totals.set_aside)}.",
+        f"By cause: {reasons}." if reasons else "Every unit is used.",
+        sheet="Sales",
+    )

@@ -1,0 +1,45 @@
+"""Reading the sales: cells in, the Demand panel out."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from demandsheet.core.demand import Demand
+from demandsheet.core.findings import Findings
+from demandsheet.core.settings import Settings
+from demandsheet.ingest.sales.details import read_catalogue, read_categories, read_flags
+from demandsheet.ingest.sales.gap_findings import note_readings
+from demandsheet.ingest.sales.panel import Totals, build_panel, note_totals
+from demandsheet.ingest.sales.records import Records, read_records
+from demandsheet.ingest.sales.timeline import Timeline, coverage_of, refuse_strays, settle_timeline
+from demandsheet.io.grid import Grid
+
+
+@dataclass(frozen=True)
+class Sales:
+    demand: Demand
+    # Row for row with the demand: whichever columns of Items the export carries.
+    catalogue: pd.DataFrame = field(default_factory=pd.DataFrame)
+    events: pd.DataFrame = field(default_factory=pd.DataFrame)  # rows of Events, from an in-stock or promotion column
+    totals: Totals = Totals(0, 0, {})
+
+
+def read_sales(grid: Grid, settings: Settings, findings: Findings) -> Sales:
+    return sales_from(read_records(grid, settings, findings), settings, findings)
+
+
+def sales_from(records: Records, settings: Settings, findings: Findings) -> Sales:
+    coverage = coverage_of(records)
+    refuse_strays(records, coverage)
+    sales = build_sales(records, settle_timeline(coverage, settings, findings, records.source), settings, findings)
+    note_totals(sales.totals, findings)
+    return sales
+
+
+def build_sales(records: Records, timeline: Timeline, settings: Settings, findings: Findings) -> Sales:
+    """Item by item, so `records` may be a piece of a file that `timeline` was settled for."""
+    categories = read_categories(records)
+    demand, totals = build_panel(records, timeline, categories, findings)
+    note_readings(demand, records, settings.missing, findings)
+    catalogue = read_catalogue(records, categories, settings, findings)
+    return Sales(demand, catalogue, read_flags(records, timeline, settings, findings), totals)

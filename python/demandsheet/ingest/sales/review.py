@@ -1,0 +1,104 @@
+"""A second look at the columns chosen: say which they are, and stop where the others show them to be wrong."""
+
+import re
+
+import numpy as np
+
+from demandsheet.core.arrays import Floats
+from demandsheet.core.errors import InputError
+from demandsheet.core.findings import Findings, some
+from demandsheet.core.settings import Settings
+from demandsheet.ingest import headings
+from demandsheet.ingest.header_table import Headed
+from demandsheet.ingest.sales.roles import Roles, numbers_lines, splits
+from demandsheet.io.dates import Dates
+from demandsheet.io.grid import cell_text
+
+FEW_KINDS = 12  # values in a column that gives each row's kind or status
+REVERSED = re.compile(r"(?i)cancell?ed|void(ed)?|credit (note|memo)|returns?|returned|refund(ed)?")
+MANY_NEGATIVE = 10
+
+
+def check_signs(table: Headed, roles: Roles, units: Floats) -> None:
+    negative = units < 0
+    if negative.sum() > max(MANY_NEGATIVE, (units > 0).sum()):
+        raise InputError(
+            "Most quantities are negative, as in a stock ledger, and would count as returns. Keep only the sales and "
+            "their returns, with the sales positive.",
+            table.body.take(columns=roles.quantities).first(negative)[1],
+        )
+
+
+def check_other_columns(
+    table: Headed, roles: Roles, others: list[int], units: Floats, settings: Settings, findings: Findings
+) -> None:
+    """Rows of one item and period add up, unless a column shows that they must not."""
+    for column in others if roles.items and not settings.item else ():
+        is_code = table.headings[column] in headings.ITEM_CODE and not numbers_lines(table, column)
+        if is_code and splits(table, column, roles.items[0]):
+            both = [roles.items[0], column]
+            raise InputError(f"Columns {table.names(both)} could each be the item. Set --item.", table.place(column))
+    others = [at for at in others if table.headings[at] not in (headings.LATE, headings.SUMMED_TO)]
+    worded = [at for at in others if table.headings[at] not in headings.ITEM_LIKE and not table.holds_numbers(at)]
+    for column in worded:
+        _check_kinds(table, roles, column, units, findings)
+    keys = [*roles.items, *roles.branch, *roles.dates]
+    if not worded or table.named(headings.ORDER_NUMBER) or table.body.take(columns=keys).rows_differ():
+        return
+    for column in worded:
+        if table.body.take(columns=[*keys, column]).rows_differ():
+            findings.add(
+                f"Rows of one item and period differ in {table.name(column)}, and were added up.",
+                f"To plan each apart, set --branch {table.name(column)}.",
+                sheet="Sales",
+                warning=True,
+            )
+            return
+
+
+def _check_kinds(table: Headed, roles: Roles, column: int, units: Floats, findings: Findings) -> None:
+    """A column may show that some rows are forecasts, money or cancelled orders."""
+    values, index = table.body.column(column).distinct()
+    if len(values) > FEW_KINDS:
+        return
+    kinds = [cell_text(value) for value in values]
+    mixed = {"sold", "unsold"} <= set(map(headings.measure, kinds))
+    if mixed and table.distinct_rows(*roles.items, column) > table.distinct_rows(*roles.items):
+        raise InputError(
+            f"{table.name(column)} shows rows of several kinds ({some(sorted(set(kinds[1:])))}), which must not be "
+            "added up. Keep only the rows of units sold.",
+            table.place(column),
+        )
+    marks = list(filter(REVERSED.fullmatch, kinds))
+    if marks and (rows := np.isin(kinds, marks)[index[:, 0]] & (units > 0).any(axis=1)).any():
+        findings.add(
+            f"{table.name(column)} says {some(marks)} in {table.body.name_rows(rows)}, with positive quantities.",
+            "They count as sales. Remove cancelled orders, and give returns a minus sign.",
+            sheet="Sales",
+            warning=True,
+        )
+
+
+def note_columns(table: Headed, roles: Roles, others: list[int], dates: Dates, findings: Findings) -> None:
+    def note(finding: str, action: str) -> None:
+        findings.add(finding, action, sheet="Sales")
+
+    read = [f"items from {table.names(roles.items) or 'the headings'}"]
+    read += [f"branches from {table.name(column)}" for column in roles.branch]
+    if roles.dates:
+        read += [f"dates from {table.names(roles.dates)}", f"units from {table.names(roles.quantities)}"]
+    else:
+        read += [f"periods from columns {table.letter(roles.quantities[0])} to {table.letter(roles.quantities[-1])}"]
+    findings.add(
+        f"The sales were read with {'; '.join(read)}.",
+        "To read other columns, set --item, --branch, --date or --quantity.",
+        sheet="Sales",
+        warning=table.headings[roles.quantities[0]] in headings.MONEY,
+        topic="sales columns",  # an export is read first, and then the sheet that was made of it
+    )
+    if (encoding := table.body.guessed_encoding) and not encoding.lower().startswith(("utf", "ascii")):
+        note(f"The text was read as {encoding}.", "If accents look wrong, set --encoding.")
+    if dates.assumed:
+        note(f"Dates were read as {dates.assumed}.", "Check the first and last period.")
+    if others:
+        note(f"The other columns are {table.names(others)}.", "They are not counted as sales.")

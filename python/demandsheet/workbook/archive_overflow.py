@@ -1,0 +1,28 @@
+"""Where the Archive's oldest cycles go when the sheet has no room for them."""
+
+from itertools import count
+from pathlib import Path
+
+from demandsheet.core.findings import Findings
+from demandsheet.io.output import write_table
+from demandsheet.planning.plan import Plan
+
+
+def keep_retired(workbook: Path | None, plan: Plan, findings: Findings, dry_run: bool = False) -> None:
+    """Save them beside the workbook, or in the home folder for one without a file here. No file is replaced."""
+    if plan.retired is None:
+        return
+    cycles = sorted(plan.retired["Cycle"].unique())
+    span = cycles[0] if len(cycles) == 1 else f"{cycles[0]} to {cycles[-1]}"
+    folder, stem = (workbook.parent, workbook.stem) if workbook else (Path.home(), "demandsheet")
+    names = (folder / f"{stem} archive {span}{f' ({copy})' if copy > 1 else ''}.csv" for copy in count(1))
+    path = next(name for name in names if not name.exists())
+    moved = "would move" if dry_run else "were moved"
+    if not dry_run:
+        write_table(plan.retired, path, like=workbook)
+    findings.add(
+        f"The Archive is full, so its oldest rows ({span}) {moved} to {path.name if workbook else path}.",
+        "Keep that file. Tracking covers the cycles that are still on the sheet.",
+        sheet="Archive",
+        warning=True,
+    )
