@@ -16,8 +16,9 @@ import numpy as np
 import pandas as pd
 
 import demandsheet
-from demandsheet.core.calendar import SEASON, Calendar
+from demandsheet.core.calendar import Calendar
 from demandsheet.core.findings import Findings
+from demandsheet.core.periods import PERIODS
 from demandsheet.excel.book import LiveBook
 from demandsheet.excel.entry import calculate
 from demandsheet.excel.functions import FUNCTIONS
@@ -28,7 +29,7 @@ LENGTHS = {"month": 36, "week": 156, "day": 730}
 
 def generated(items: int, period: str) -> pd.DataFrame:
     random, length = np.random.default_rng(0), LENGTHS[period]
-    season = 1 + 0.3 * np.sin(np.arange(length) * 2 * np.pi / SEASON[period])
+    season = 1 + 0.3 * np.sin(np.arange(length) * 2 * np.pi / PERIODS[period].season)
     units = random.poisson(random.lognormal(3, 1.5, (items, 1)) * season).astype(float)
     dates = Calendar(period, np.datetime64("2021-02-01"), length).dates
     return pd.DataFrame(units, pd.Index([f"P{row:05}" for row in range(items)], name="Item"), pd.to_datetime(dates))

@@ -23,7 +23,7 @@ from costs import Cost, run_command
 from excel import LENGTHS, arguments_of, generated
 
 import demandsheet
-from demandsheet.core.calendar import SEASON
+from demandsheet.core.periods import PERIODS
 from demandsheet.excel.entry import calculate
 from demandsheet.excel.functions import FUNCTIONS
 from demandsheet.ingest import sample
@@ -126,7 +126,7 @@ def main() -> None:
         print_starts()
     for period in options.periods:
         list(costs(generated(10, period), period, ["calls", "functions"]))  # compiles and imports
-        peer = run_peer(options.peer_python, generated(40, period).to_numpy(), 1, SEASON[period]).wall
+        peer = run_peer(options.peer_python, generated(40, period).to_numpy(), 1, PERIODS[period].season).wall
         table = {count: dict(costs(generated(count, period), period, options.only)) for count in options.items}
         print(f"\n| {LENGTHS[period]} {period}s; AutoETS {peer * 1000:.0f} ms an item | ", end="")
         print(" | ".join(f"{count:,} items" for count in table) + " |\n" + "|---" * (len(table) + 1) + "|")

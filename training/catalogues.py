@@ -8,8 +8,9 @@ import numpy as np
 from scipy.signal import lfilter
 
 from demandsheet.core.arrays import Floats
-from demandsheet.core.calendar import PER_YEAR, Calendar
+from demandsheet.core.calendar import Calendar
 from demandsheet.core.keys import CATEGORY
+from demandsheet.core.periods import PERIODS
 from demandsheet.core.series_index import SeriesIndex
 from demandsheet.models.auto.cycles import PACES
 from demandsheet.models.contract import Histories
@@ -54,7 +55,7 @@ class Maker:
         self.random, self.period, self.count, self.length = random, period, count, length
         self.kind = KINDS[random.choice(len(KINDS), p=KIND_SHARES[period])]
         self.time = np.arange(length)
-        self.year = PER_YEAR[period]
+        self.year = PERIODS[period].per_year
         # Short periods belong to short-lived goods, whose level moves as much in a season as others' in a year.
         self.era = self.year / self.between(1, {"day": 5, "week": 2}.get(period, 1))
         self.groups = random.integers(max(count // 12, 1), size=count)

@@ -6,13 +6,13 @@ import pandas as pd
 import pytest
 import xlsxwriter
 from openpyxl.comments import Comment
-from tests.workbook.test_user_columns import refreshed
 
 from demandsheet.workbook.book import Cell, Move
 from demandsheet.workbook.xlsx.comments import move_comments
 from demandsheet.workbook.xlsx.package import Package
 from tests.workbook.exports import LEVELS, sales
 from tests.workbook.programs import edited, parts, records, write_parts
+from tests.workbook.test_user_columns import refreshed
 
 NEXT_MONTH_WITH_NEW_ITEM = sales(months=31, levels={"0 new": 7, **LEVELS})
 

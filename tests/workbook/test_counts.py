@@ -2,10 +2,10 @@
 
 import pandas as pd
 import pytest
-from tests.workbook.test_user_columns import refreshed
 
 import demandsheet
 from tests.workbook.programs import edited, records
+from tests.workbook.test_user_columns import refreshed
 
 
 def sold(first, last):

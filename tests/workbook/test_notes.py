@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tests.workbook.test_user_columns import refreshed
 
 import demandsheet
 from demandsheet.core.findings import Findings
@@ -18,6 +17,7 @@ from demandsheet.workbook.saving import editing
 from demandsheet.workbook.tables import Arrangement
 from tests.workbook.exports import items, sales
 from tests.workbook.programs import edited, needs_libreoffice, records, saved_by_libreoffice
+from tests.workbook.test_user_columns import refreshed
 
 JULY = sales("2024-07-01", 1)
 ORDERS = pd.DataFrame({"Item": ["BOLT", "123", "B*"], "Due": "2024-08-01", "Quantity": 5})

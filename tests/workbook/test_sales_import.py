@@ -2,9 +2,9 @@
 
 import pandas as pd
 import pytest
-from tests.workbook.test_user_columns import refreshed, refused
 
 import demandsheet
+from tests.workbook.test_user_columns import refreshed, refused
 
 QUICK = {"model": "moving_average", "horizon": 4}
 

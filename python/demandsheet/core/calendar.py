@@ -5,10 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-DAYS = {"day": 1, "week": 7}
-MONTHS = {"month": 1, "quarter": 3}
-PER_YEAR = {"day": 365.25, "week": 365.25 / 7, "month": 12.0, "quarter": 4.0}
-SEASON = {"day": 7, "week": 52, "month": 12, "quarter": 4}
+from demandsheet.core.periods import PERIODS, Period
 
 
 @dataclass(frozen=True)
@@ -26,7 +23,7 @@ class Calendar:
     def around(cls, period: str, day: np.datetime64, fiscal_start: int | None = None) -> "Calendar":
         """The one period in which `day` lies. Weeks start on Monday, and quarters with the fiscal year."""
         january, monday = np.datetime64("2001-01"), np.datetime64("2001-01-01")
-        any_start = monday if period in DAYS else january + ((fiscal_start or 1) - 1)
+        any_start = monday if PERIODS[period].days else january + ((fiscal_start or 1) - 1)
         return cls(period, any_start, 1).covering(day, day)
 
     def covering(self, first: np.datetime64, last: np.datetime64) -> "Calendar":
@@ -35,18 +32,17 @@ class Calendar:
         return replace(self, start=self.first_day([begin])[0], length=int(end - begin) + 1)
 
     @property
+    def scale(self) -> Period:
+        return PERIODS[self.period]
+
+    @property
     def season(self) -> int:
         """Periods in the main cycle: the week for days, else the year."""
-        return SEASON[self.period]
+        return self.scale.season
 
     @property
     def per_year(self) -> float:
-        return PER_YEAR[self.period]
-
-    @property
-    def mean_days(self) -> float:
-        """The length of an average period."""
-        return PER_YEAR["day"] / self.per_year
+        return self.scale.per_year
 
     @property
     def dates(self) -> NDArray[np.datetime64]:
@@ -68,16 +64,27 @@ class Calendar:
 
     def first_day(self, positions: ArrayLike) -> NDArray[np.datetime64]:
         steps = np.asarray(positions, dtype=np.int64)
-        if self.period in DAYS:
-            return self.start + steps * DAYS[self.period]
-        return (self.start.astype("M8[M]") + steps * MONTHS[self.period]).astype("M8[D]")
+        if self.scale.days:
+            return self.start + steps * self.scale.days
+        return (self.start.astype("M8[M]") + steps * self.scale.months).astype("M8[D]")
 
     def position(self, dates: ArrayLike) -> NDArray[np.int64]:
         """The period in which each date lies."""
         days = np.asarray(dates, dtype="M8[D]")
-        if self.period in DAYS:
-            return (days - self.start).astype(np.int64) // DAYS[self.period]
-        return (days.astype("M8[M]") - self.start.astype("M8[M]")).astype(np.int64) // MONTHS[self.period]
+        if self.scale.days:
+            return (days - self.start).astype(np.int64) // self.scale.days
+        return (days.astype("M8[M]") - self.start.astype("M8[M]")).astype(np.int64) // self.scale.months
+
+    def shares(self, first: ArrayLike, stop: ArrayLike) -> NDArray[np.float64]:
+        """span × period: the share of each period's days that lies from the day `first` up to the day `stop`.
+
+        The days are dates, or numbers of days since 1970.
+
+        >>> Calendar("week", np.datetime64("2025-01-06"), 2).shares(["2025-01-10"], ["2025-01-20"]) * 7
+        array([[3., 7.]])
+        """
+        begin, end = (np.asarray(days).astype("M8[D]")[..., None] for days in (first, stop))
+        return np.diff(self.edges.clip(begin, np.maximum(begin, end))).astype(np.int64) / self.days
 
     def following(self, length: int) -> "Calendar":
         """The `length` periods after this run."""

@@ -7,10 +7,8 @@ import numpy as np
 
 from demandsheet.core.arrays import Floats, Ints, Mask
 from demandsheet.core.calendar import Calendar
+from demandsheet.core.periods import Period
 
-YEAR = {"day": 364, "week": 52, "month": 12, "quarter": 4}
-DRIFT = {"day": 3, "week": 1, "month": 0, "quarter": 0}  # how far a yearly closure moves
-SHORT_RUN = {"day": 28, "week": 8, "month": 3, "quarter": 1}
 STEADY_UNITS = 5  # a period's sales from which none at all, by chance, has odds under 1%
 SMALL_SALE = 3  # a sale under this many units, and under half the mean, is close to none
 UNLIKELY = 0.02  # the chance under which leading zeros are the time before a launch
@@ -72,20 +70,20 @@ def _closed_weekdays(sold: Mask) -> Mask:
     return ((counts <= CLOSED_SHARE * busiest) & (busiest >= STEADY_SALES))[:, np.arange(sold.shape[1]) % 7]
 
 
-def _recurring(runs: _Runs, low: Mask, first: Ints, last: Ints, period: str) -> Mask:
+def _recurring(runs: _Runs, low: Mask, first: Ints, last: Ints, scale: Period) -> Mask:
     """Runs whose time of year is also mostly low in two thirds of the neighbouring years that can be seen."""
     length, lows = low.shape[1], np.pad(np.cumsum(low, axis=1, dtype=np.int32), ((0, 0), (1, 0)))
     # The off season of a seasonal item also shows before its first sale and after its last.
-    long = runs.lengths > SHORT_RUN[period]
+    long = runs.lengths > scale.short_pause
     begin, end = np.where(long, 0, first[runs.rows]), np.where(long, length, last[runs.rows] + 1)
     seen, agreeing = np.zeros(len(runs.rows), int), np.zeros(len(runs.rows), int)
-    for shift in YEAR[period] * np.array([-2, -1, 1, 2]):
+    for shift in scale.year * np.array([-2, -1, 1, 2]):
         visible = np.clip(runs.stops + shift, begin, end) - np.clip(runs.starts + shift, begin, end)
-        start = np.clip(runs.starts + shift - DRIFT[period], begin, end)
-        stop = np.clip(runs.stops + shift + DRIFT[period], begin, end)
+        start = np.clip(runs.starts + shift - scale.drift, begin, end)
+        stop = np.clip(runs.stops + shift + scale.drift, begin, end)
         seen += visible > 0
         agreeing += (visible > 0) & (2 * (lows[runs.rows, stop] - lows[runs.rows, start]) >= visible)
-    return (agreeing > 0) & (3 * agreeing >= 2 * seen) & (runs.lengths < YEAR[period])
+    return (agreeing > 0) & (3 * agreeing >= 2 * seen) & (runs.lengths < scale.year)
 
 
 def read_gaps(quantity: Floats, recorded: Mask, zeros: Mask, calendar: Calendar) -> Gaps:
@@ -103,7 +101,7 @@ def read_gaps(quantity: Floats, recorded: Mask, zeros: Mask, calendar: Calendar)
     else:
         closed = np.zeros_like(sold)
     runs = _Runs.of(quiet)
-    recurring = _recurring(runs, (quantity < LOW_LEVEL * mean[:, None]) & ~closed, first, last, calendar.period)
+    recurring = _recurring(runs, (quantity < LOW_LEVEL * mean[:, None]) & ~closed, first, last, calendar.scale)
 
     def per_item(values: Mask | Ints) -> Ints:
         return np.bincount(runs.rows, values, count).astype(np.int64)
@@ -124,7 +122,7 @@ def read_gaps(quantity: Floats, recorded: Mask, zeros: Mask, calendar: Calendar)
         *(np.where(closed[runs.rows, at], np.inf, quantity[runs.rows, at]) for at in (runs.starts - 1, runs.stops))
     )
     sudden = beside >= np.maximum(STEADY_UNITS, USUAL_LEVEL * mean[runs.rows])
-    short = runs.lengths <= SHORT_RUN[calendar.period]
+    short = runs.lengths <= calendar.scale.short_pause
     stock_out = runs.mask(odd & rare[runs.rows] & sudden & short, quantity.shape) & zeros
 
     blanks = (quiet & ~unknown & ~stock_out).sum(axis=1)

@@ -6,6 +6,7 @@ import unicodedata
 KEYS = ("Item", "Branch", "Channel")
 STOCK_KEYS = ("Item", "Branch")  # the others add up before stock is projected
 CATEGORY = "Category"  # the one group that the models learn from
+USUAL_GROUPS = (CATEGORY, "Supplier")  # those that need no naming in the setting Groups
 
 
 def code_key(code: str) -> str:

@@ -4,6 +4,7 @@ import datetime
 from dataclasses import dataclass
 
 from demandsheet.core.options import Options, choice, day, month, names, number, option, percentiles, share, text, whole
+from demandsheet.core.periods import PERIODS
 
 MAX_HORIZON = 1_000
 
@@ -66,7 +67,7 @@ class Settings(Options):
     # The calendar
     period: str | None = option(
         None,
-        choice("day", "week", "month", "quarter"),
+        choice(*PERIODS),
         "read",
         "The planning period. Blank: that of the last plan, or else taken from the sales.",
     )
@@ -81,6 +82,15 @@ class Settings(Options):
     date: tuple[str, ...] = option((), names, "read", "The date column, or a year column and a month column.")
     quantity: str | None = option(None, text, "read", "The column of quantities.")
     branch: str | None = option(None, text, "read", "The column that names the branch.")
+    channel: str | None = option(
+        None,
+        text,
+        "read",
+        "The column that names the channel or the customer. The 20 largest stay; the rest are Other.",
+    )
+    groups: tuple[str, ...] = option(
+        (), names, "read", "Further columns of Sales or Items that sort items or branches, as Brand,Region."
+    )
     category: str | None = option(None, text, "read", "The column that names the category.")
     date_order: str | None = option(
         None, choice("dmy", "mdy", "ymd"), "read", "The order of day, month and year in dates such as 01/02/2025."

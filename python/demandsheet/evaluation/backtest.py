@@ -11,13 +11,12 @@ from demandsheet.core.distribution.estimate import Estimate
 
 ORIGINS = 10
 STEPS = 12  # whatever the horizon, so that it changes neither the range nor the correction
-REACH = {"day": 84, "week": 26, "month": 18, "quarter": 8}  # how far back the origins go
 LARGEST_SHARE = 0.4  # of the history, so that the earliest origin still has most of it to learn from
 
 
 def backtest_origins(calendar: Calendar) -> Ints:
     """The number of periods known at each past date. They are spread evenly, up to the period before the last."""
-    reach = min(REACH[calendar.period], round(LARGEST_SHARE * calendar.length))
+    reach = min(calendar.scale.backtest, round(LARGEST_SHARE * calendar.length))
     return np.unique(calendar.length - np.linspace(1, reach, ORIGINS if reach else 0).round().astype(np.int64))
 
 

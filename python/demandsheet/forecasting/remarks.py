@@ -8,8 +8,6 @@ from demandsheet.core.findings import Findings, Topic
 from demandsheet.forecasting.lifecycle.lifespan import Lifespans
 from demandsheet.forecasting.modelling import SUBSTITUTE, Modelled
 
-SHORT_HISTORY = {"day": 28, "week": 13, "month": 6, "quarter": 4}
-
 SUBSTITUTED = Topic(
     "substituted",
     "The model {model} could not forecast these items: {rows}.",
@@ -52,7 +50,9 @@ def note_histories(demand: Demand, stopped: Mask, lifespans: Lifespans | None, f
     """What has never sold, has little history or has stopped, unless the planner has ended it anyway."""
     period, has_sold = demand.calendar.period, demand.has_sold
     going_on = np.ones(len(demand), dtype=bool) if lifespans is None else ~lifespans.ending
-    short = np.isfinite(demand.history()).sum(axis=1) < SHORT_HISTORY[period]
+    short = np.isfinite(demand.history()).sum(axis=1) < demand.calendar.scale.short_history
     findings.note(UNSOLD, demand.index.take(~has_sold & going_on))
     findings.note(STOPPED, demand.index.take(stopped & going_on))
-    findings.note(SHORT, demand.index.take(short & has_sold & going_on), fewest=SHORT_HISTORY[period], period=period)
+    findings.note(
+        SHORT, demand.index.take(short & has_sold & going_on), fewest=demand.calendar.scale.short_history, period=period
+    )

@@ -34,7 +34,10 @@ class Workers:
     def over_chunks(self, work: Callable[..., Result], demand: Demand, *per_row: Texts) -> list[Result]:
         """`work` on each run of rows of `demand` and `per_row`, in order."""
         chunks = [slice(first, first + CHUNK_ROWS) for first in range(0, max(len(demand), 1), CHUNK_ROWS)]
-        arguments = [demand.take(rows) for rows in chunks], *([values[rows] for rows in chunks] for values in per_row)
+        arguments: list[list[Any]] = [
+            [demand.take(rows) for rows in chunks],
+            *([values[rows] for rows in chunks] for values in per_row),
+        ]
         return list((self._chunks.map if self._chunks else map)(work, *arguments))
 
 

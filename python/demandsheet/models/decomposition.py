@@ -10,7 +10,6 @@ from demandsheet.models.contract import Histories, Model, Prediction, Schedule
 from demandsheet.models.recursions import ADDITIVE, MULTIPLICATIVE, NO_SEASON, Singles, classical_indices, fit_line
 from demandsheet.models.smoothing import FORM_NAMES, scale_history
 
-TREND_PERIODS = {"day": 91, "week": 104, "month": 36, "quarter": 12}  # the latest, through which the line is drawn
 FEWEST_KNOWN = 4
 WIDEST_RATIO = 4.0  # times the highest sale: what ratios may make of any one sale, moved to the peak of the season
 
@@ -107,6 +106,6 @@ class Decomposition(Model):
         for position, origin in enumerate(schedule.origins):
             seasons = measure_seasons(histories.values, origin, calendar.season)
             adjusted = np.ascontiguousarray(seasons.removed(histories.values[:, :origin]), np.float32)
-            _extend_lines(adjusted, TREND_PERIODS[calendar.period], lines)
+            _extend_lines(adjusted, calendar.scale.trend, lines)
             mean[:, position] = seasons.restored(lines[:, None], np.array([origin]))[:, 0]
         return Prediction(mean, {"Season form": FORM_NAMES[seasons.forms]})

@@ -14,7 +14,6 @@ from demandsheet.models.decomposition import Decomposition, measure_seasons
 from demandsheet.models.runaway import runs_away
 from demandsheet.models.smoothing import FORM_NAMES, HoltWinters
 
-ORIGINS = {"day": 56, "week": 39, "month": 24, "quarter": 12}  # the most that the regression learns from
 STEPS = 3  # forecast from each of them
 FEWEST_ORIGINS = 8
 FOLDS = 4
@@ -116,7 +115,7 @@ def _equal_weights(available: Mask) -> Floats:
 
 def _track_record(histories: Histories, window: int) -> Floats:
     """item × row × (the members' forecasts from origins inside `window`, then the actual)."""
-    first = max(window - ORIGINS[histories.calendar.period], (window + 1) // 2)
+    first = max(window - histories.calendar.scale.track_record, (window + 1) // 2)
     origins = np.arange(min(first, max(window - 1, 1)), max(window, 2))
     members = _member_forecasts(histories, Schedule(origins, np.full(len(origins), origins[0]), STEPS))
     known = np.pad(histories.values[:, :window], ((0, 0), (0, STEPS)), constant_values=np.nan)

@@ -6,8 +6,6 @@ from demandsheet.core.arrays import Floats, Ints
 from demandsheet.models.compiling import kernel
 from demandsheet.models.contract import Histories, Model, Prediction, Schedule
 
-AVERAGED_PERIODS = {"day": 28, "week": 8, "month": 6, "quarter": 4}
-
 
 @kernel
 def latest_mean(values: Floats, origins: Ints, horizon: int, count: int, season: int) -> Floats:
@@ -42,5 +40,5 @@ class SeasonalNaive(Model):
 
 class MovingAverage(Model):
     def predict(self, histories: Histories, schedule: Schedule) -> Prediction:
-        count = AVERAGED_PERIODS[histories.calendar.period]
+        count = histories.calendar.scale.recent
         return Prediction(latest_mean(histories.values, schedule.origins, schedule.horizon, count, 1))

@@ -27,8 +27,7 @@ class Span:
 
     def total(self, values: Floats, calendar: Calendar) -> Floats:
         """Each row's sum within the span. A period that straddles an end counts by its days."""
-        inside = np.diff(np.clip(calendar.first_day(np.arange(calendar.length + 1)), self.first, self.stop))
-        return values @ (inside.astype(np.int64) / calendar.days)
+        return values @ calendar.shares(self.first, self.stop)
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from demandsheet.core.arrays import Floats
+from demandsheet.core.periods import PERIODS
 from demandsheet.risk.options import RiskOptions
 from demandsheet.risk.ranges import Ranges
 from demandsheet.risk.records import Records
 from demandsheet.risk.roles import FORECAST, LEAD_TIME, ON_HAND, ON_ORDER, OWED, SAFETY_STOCK, SALES
 
 Matrix = NDArray[np.float32]
-DAYS_IN_MONTH = 365.25 / 12
+DAYS_IN_MONTH = PERIODS["month"].mean_days
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from demandsheet.core.calendar import PER_YEAR
 from demandsheet.core.errors import InputError, Place
 from demandsheet.core.findings import Findings
 from demandsheet.core.options import Option
+from demandsheet.core.periods import PERIODS
 from demandsheet.core.settings import Settings
 from demandsheet.io.grid import CellError, cell_text
 from demandsheet.models.registry import check_model
@@ -93,7 +93,7 @@ def settings_entries(book: Book, settings: Settings) -> dict[Cell, Entry]:
 def _last_period(book: Book) -> str | None:
     record = book.read("Record")
     facts = record.take(slice(RECORD_FACTS), slice(2)).texts() if record is not None and record.width > 1 else ()
-    return next((value for entry, value in facts if entry == "period" and value in PER_YEAR), None)
+    return next((value for entry, value in facts if entry == "period" and value in PERIODS), None)
 
 
 def _as_typed(value: object) -> object:

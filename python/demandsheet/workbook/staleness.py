@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from demandsheet.core.calendar import PER_YEAR
 from demandsheet.core.findings import Findings
+from demandsheet.core.periods import DAYS_IN_YEAR, PERIODS
 from demandsheet.core.wording import counted
 from demandsheet.planning.plan import Plan
 
@@ -25,7 +25,8 @@ def warn_of_old_sales(plan: Plan, findings: Findings) -> None:
 def _ending(plan: Plan) -> str:
     sold = plan.outlook.sold
     days = int((np.datetime64(plan.settings.today, "D") - sold.last_day) / np.timedelta64(1, "D"))
-    if days <= max(_LATE_PERIODS * 372 / PER_YEAR[sold.calendar.period], _LATE_DAYS):
+    if days <= max(_LATE_PERIODS * 372 / PERIODS[sold.calendar.period].per_year, _LATE_DAYS):
         return ""
-    unit, length = ("week", 7) if days < 92 else ("month", 30.4) if days < 731 else ("year", 365.25)
+    unit = "week" if days < 92 else "month" if days < 731 else "year"
+    length = PERIODS[unit].mean_days if unit in PERIODS else DAYS_IN_YEAR
     return f"end on {sold.last_day}, {counted(int(days / length), unit)} before the day of planning"

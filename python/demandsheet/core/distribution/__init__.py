@@ -99,7 +99,7 @@ class Distribution:
         return CumulativeDemand.planned(values, self.calendar, first, last)
 
     def _spans(self, rows: Ints, first: Floats, days: Floats, planned: Estimate) -> SpanDistribution:
-        periods, distance = (values / self.calendar.mean_days for values in (days, np.maximum(first, 0)))
+        periods, distance = (values / self.calendar.scale.mean_days for values in (days, np.maximum(first, 0)))
 
         def record_at(wanted: Floats, kept: Ints, columns: Ints) -> Floats:
             place = np.interp(np.nan_to_num(wanted), kept, np.arange(len(kept)))

@@ -8,7 +8,6 @@ import numpy as np
 from demandsheet.core.arrays import Floats, Ints, Mask, Rows, whole_units
 from demandsheet.core.calendar import Calendar
 
-HALF_LIFE = {"day": 120, "week": 39, "month": 36, "quarter": 12}  # in periods
 USUAL_SIZE_SPREAD = 0.4  # the squared coefficient of variation assumed of an item with hardly any sales
 ASSUMED_PERIODS = 5  # at the catalogue's share of selling periods, added to the history of such an item
 ASSUMED_SALES = 3  # with each this many sales, what is assumed counts e times less
@@ -32,7 +31,7 @@ class DemandStatistics:
         """Rows that have hardly sold are taken to sell about as often as the histories of the `sample`."""
         time = np.arange(history.shape[1])
         age = origins - 1 - time[:, None]
-        weights = np.where(age >= 0, 0.5 ** (age.clip(min=0) / HALF_LIFE[calendar.period]), 0.0)
+        weights = np.where(age >= 0, 0.5 ** (age.clip(min=0) / calendar.scale.memory), 0.0)
         known, units = np.isfinite(history), np.nan_to_num(history)
         sold = units > 0
         latest = np.maximum.accumulate(np.where(sold, time, -1), axis=1)

@@ -7,7 +7,6 @@ import numpy as np
 from demandsheet.core.arrays import Floats, known_mean, ratio
 from demandsheet.core.calendar import Calendar
 
-HALF_LIFE = {"day": 10.0, "week": 4.0, "month": 2.5, "quarter": 1.5}  # of a neighbouring period's weight
 FEW_SALES = 3  # with this many, the noise is taken to be twice what they show
 LOWEST_INDEX = 0.05  # an off-season is no yardstick of 0
 
@@ -21,7 +20,7 @@ def ordinary_sales(values: Floats, calendar: Calendar) -> Ordinary:
     """The level of the periods around, times the season. `values` is NaN wherever a period was not ordinary."""
     known, sold = np.isfinite(values), np.nan_to_num(values)
     season, own_weight = _seasonal_indices(values, calendar.season)
-    half_life = HALF_LIFE[calendar.period]
+    half_life = calendar.scale.nearby
     level = ratio(_around(sold, half_life), _around(known * season, half_life))
     sales = np.where(np.isnan(level), known_mean(values)[:, None], level) * season
     noise = ratio(known_mean(((values - sales) / (1 - own_weight)) ** 2), known_mean(values) ** 2)

@@ -229,7 +229,7 @@ class Promotions:
     def _last_year(self, values: Floats, elsewhere: float) -> Floats:
         """`values` over the last year's periods, NaN where the sales are unknown."""
         calendar = self._demand.calendar
-        year = slice(max(calendar.length - int(calendar.per_year), 0), calendar.length)
+        year = slice(max(calendar.length - calendar.scale.year, 0), calendar.length)
         return np.where(np.isnan(self._demand.history()[:, year]), np.nan, self._spread(values, elsewhere)[:, year])
 
     def _ordinary_share(self) -> Floats:
@@ -260,7 +260,7 @@ class Promotions:
     def _point_out_unrepeated(self) -> None:
         """A yearly promotion has gone from the season, so forgetting to list it again loses the peak."""
         calendar = self._demand.calendar
-        steps = self._cells.periods + int(calendar.per_year) - calendar.length
+        steps = self._cells.periods + calendar.scale.year - calendar.length
         unlisted = steps >= self._steps_listed[self._cells.rows]
         self._note(NOT_REPEATED, self._rows_with(self._past & unlisted & (steps < self._settings.horizon)))
 

@@ -68,8 +68,8 @@ class Lifespans:
 
     def factors(self, mean: Floats, calendar: Calendar) -> Floats:
         """row × step: the part of each forecast that holds. An item and its predecessors share one demand."""
-        beside = _share_between(np.maximum(self.first, self.shared_from), self.stop, calendar)
-        factors = _share_between(self.first, self.stop, calendar) - beside / 2
+        beside = calendar.shares(np.maximum(self.first, self.shared_from), self.stop)
+        factors = calendar.shares(self.first, self.stop) - beside / 2
         served = np.zeros_like(mean)  # by the row's predecessors
         for row, sources, shares, replaces in self.succession.links:
             if replaces:
@@ -102,11 +102,6 @@ def find_lifespans(demand: Demand, items: pd.DataFrame, succession: Succession, 
     lifespans = Lifespans(first, stop, shared_from, succession)
     _note(lifespans, replaced, demand, findings)
     return lifespans
-
-
-def _share_between(first: Ints, stop: Ints, calendar: Calendar) -> Floats:
-    edges = calendar.first_day(np.arange(calendar.length + 1)).astype(np.int64)
-    return np.diff(edges.clip(first[:, None], np.maximum(first, stop)[:, None])) / calendar.days
 
 
 def _note(lifespans: Lifespans, replaced: Mask, demand: Demand, findings: Findings) -> None:

@@ -7,7 +7,6 @@ import numpy as np
 from demandsheet.core.arrays import Floats, Ints, Mask, group_sums
 from demandsheet.core.demand import Demand
 
-SHORTEST_STOP = {"day": 28, "week": 8, "month": 3, "quarter": 2}
 CHANCE_OF_A_PAUSE = 0.002
 STEADY = 0.7  # of the periods with a sale; a shop that closes at weekends is above it
 UNUSUAL_PAUSE = 1.25  # times the longest earlier one
@@ -23,7 +22,7 @@ class Stops(NamedTuple):
 def find_stops(demand: Demand) -> Stops:
     """A last run of zeros is a stop when it is too long for the rate of selling, and longer than any earlier pause."""
     calendar = demand.calendar
-    shortest = SHORTEST_STOP[calendar.period]
+    shortest = calendar.scale.shortest_stop
     stops = Stops(np.zeros(len(demand), dtype=bool), np.ones(len(demand)))
     quiet = ~demand.quantity[:, -shortest:].any(axis=1) & demand.quantity.any(axis=1) & (demand.unfinished <= 0)
     if not quiet.any():

@@ -8,6 +8,7 @@ from demandsheet.core.calendar import Calendar
 from demandsheet.core.errors import InputError, Place
 from demandsheet.core.findings import some
 from demandsheet.core.keys import label
+from demandsheet.core.periods import PERIODS
 from demandsheet.ingest.ledger.entries import Entries, Overlap, numbered, total
 from demandsheet.ingest.sales.panel import figure
 
@@ -20,7 +21,7 @@ MOST_BLOCKS, FEWEST_BLOCKS = 6, 3  # earlier stretches of the same length, in ea
 STEADY_UNITS, STEADY_FLOOR = 5, 0.25  # its mean, and its least as a share of that
 CHANCE = 0.01  # that a steady seller or branch just has no order on these days
 SEVERAL = 3
-YEAR = 364
+YEAR = PERIODS["day"].year
 
 
 def refuse_faulty(

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 
 from demandsheet.core.arrays import Mask
-from demandsheet.core.calendar import PER_YEAR, Calendar
+from demandsheet.core.calendar import Calendar
 from demandsheet.core.errors import InputError, Place
 from demandsheet.core.findings import Findings, some
+from demandsheet.core.periods import PERIODS
 from demandsheet.core.settings import Settings
 from demandsheet.ingest.headings import LATE
 from demandsheet.ingest.ledger.entries import SOLD, numbered, order_columns, references, side_by_side, total
@@ -37,7 +38,7 @@ def in_periods(
 ) -> pd.DataFrame:
     """`added`, whose rows stand for the periods of `own`, in those of `sheet`, as `kept` is."""
     period = sheet.period
-    if PER_YEAR[own.period] < PER_YEAR[period] or (
+    if PERIODS[own.period].per_year < PERIODS[period].per_year or (
         own.period == period and own.start not in sheet.covering(own.start, own.start).dates
     ):
         raise InputError(

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from demandsheet.core.arrays import Ints, Mask
-from demandsheet.core.calendar import PER_YEAR, Calendar
+from demandsheet.core.calendar import Calendar
 from demandsheet.core.errors import NOWHERE, InputError, Place
 from demandsheet.core.findings import Findings
 from demandsheet.core.limits import check_panel
+from demandsheet.core.periods import PERIODS
 from demandsheet.core.settings import Settings
 from demandsheet.ingest import headings
 from demandsheet.ingest.sales.records import Records
@@ -93,7 +94,7 @@ class Coverage:
         if missed <= max(np.quantile(gaps, USUAL_GAP, method="higher"), holiday):
             return True
         # Closed on the same days of another year, give or take the weekday. No usual closure takes half the period.
-        if 2 * missed > 365 / PER_YEAR[period] and period != "week":
+        if 2 * missed > PERIODS[period].mean_days and period != "week":
             return False
         for year in (-365, 365):
             begin, end = first + year, last + year
@@ -183,7 +184,7 @@ def planning_calendar(coverage: Coverage, settings: Settings, place: Place = NOW
     first, last = own.start, own.first_day([own.length])[0] - 1
     months = (last.astype("M8[M]") - first.astype("M8[M]")).astype(np.int64) + 1
     period = settings.period or (grain if grain != LINES else "month" if months >= MONTHLY_FROM else "week")
-    if PER_YEAR[period] > PER_YEAR[own.period]:
+    if PERIODS[period].per_year > PERIODS[own.period].per_year:
         problem = f"The sales are by {grain}, so they cannot be planned by {period}. Set --period {grain}."
         raise InputError(problem, place)
     if grain == "month" and len(coverage.days) > 2 and np.gcd.reduce(np.diff(own.position(coverage.days))) >= 12:
@@ -197,7 +198,7 @@ def planning_calendar(coverage: Coverage, settings: Settings, place: Place = NOW
     in_step = own if period == own.period else Calendar.around(period, first, settings.fiscal_start)
     if not _holds(in_step, coverage):
         fitting = next(
-            (name for name in PER_YEAR if _holds(Calendar.around(name, first, settings.fiscal_start), coverage)), None
+            (name for name in PERIODS if _holds(Calendar.around(name, first, settings.fiscal_start), coverage)), None
         )
         raise InputError(
             f"To make room, the older lines on Sales were summed, so they cannot be planned by "

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from demandsheet.core.arrays import Ints
-from demandsheet.core.calendar import PER_YEAR
+from demandsheet.core.periods import PERIODS
 
 
 class Cycle(NamedTuple):
@@ -36,8 +36,8 @@ class Pace(NamedTuple):
 
 
 PACES = {
-    "day": Pace((Cycle(7, (), 0.97), Cycle(PER_YEAR["day"], (2, 12), 0.85)), 1461, 224, 28, 364, 28),
-    "week": Pace((Cycle(PER_YEAR["week"], (1, 4), 0.85),), 313, 160, 26, 52, 16),
+    "day": Pace((Cycle(7, (), 0.97), Cycle(PERIODS["day"].per_year, (2, 12), 0.85)), 1461, 224, 28, 364, 28),
+    "week": Pace((Cycle(PERIODS["week"].per_year, (1, 4), 0.85),), 313, 160, 26, 52, 16),
     "month": Pace((Cycle(12, (1,), 0.85),), 144, 144, 12, 12, 15),
     "quarter": Pace((Cycle(4, (), 0.85),), 64, 64, 6, 4, 8),
 }

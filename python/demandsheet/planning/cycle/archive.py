@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from demandsheet.core.arrays import pick, positions
-from demandsheet.core.calendar import PER_YEAR, Calendar
+from demandsheet.core.calendar import Calendar
 from demandsheet.core.errors import InputError
+from demandsheet.core.periods import PERIODS
 from demandsheet.io.grid import SHEET_ROWS, Grid
 from demandsheet.planning.cycle.snapshot import Snapshot, row_keys
 from demandsheet.planning.cycle.wide import Wide
@@ -30,7 +31,7 @@ class Archive:
         wide = wide.take(wide.column("Measure").filled[:, 0] | wide.column("Item").filled[:, 0])
         table = wide.texts(*COLUMNS).join(wide.numbers(REMEDY))
         starts = pd.to_datetime(table["Cycle"], format="%Y-%m-%d", errors="coerce")
-        for heading, faulty in (("Cycle", starts.isna()), ("Period", ~table["Period"].isin(list(PER_YEAR)))):
+        for heading, faulty in (("Cycle", starts.isna()), ("Period", ~table["Period"].isin(list(PERIODS)))):
             if faulty.any():
                 raise InputError(f"This is no {heading.lower()}. {REMEDY}", wide.column(heading).place(faulty.argmax()))
         return cls(table)

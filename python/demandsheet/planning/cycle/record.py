@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from demandsheet.core.arrays import Floats, Texts, pick, positions
-from demandsheet.core.calendar import PER_YEAR, Calendar
+from demandsheet.core.calendar import Calendar
 from demandsheet.core.errors import InputError, Place
+from demandsheet.core.periods import PERIODS
 from demandsheet.io.grid import Grid, cell_text
 from demandsheet.planning.cycle.snapshot import Snapshot, row_keys
 from demandsheet.planning.cycle.wide import Wide, period_headings, plain_numbers
@@ -127,7 +128,7 @@ def read_record(grid: Grid | None) -> Record | None:
     shown = rows("plan", "Item", "Branch", "Model", "Correction", "Note")
     dates = period_headings(shown)
     whole = facts.get("format") in READABLE and facts.get("id") and facts.get("rows") == str(len(shown))
-    if not (whole and facts.get("period") in PER_YEAR and dates[:1] == [facts.get("cycle")]):
+    if not (whole and facts.get("period") in PERIODS and dates[:1] == [facts.get("cycle")]):
         raise InputError(f"This hidden sheet has been changed, so typed cells cannot be told. {RESTORE}", grid.place())
 
     keys, plan = row_keys(shown["Item"], shown["Branch"]), shown[dates].to_numpy(float)

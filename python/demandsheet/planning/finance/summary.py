@@ -47,9 +47,7 @@ class Months:
 
 def split_by_days(values: Floats, calendar: Calendar, edges: Days) -> Floats:
     """Item × period to item × stretch between `edges`. A period that straddles an edge is split by its days."""
-    own = calendar.first_day(np.arange(calendar.length + 1))
-    overlap = np.minimum(own[1:, None], edges[1:]) - np.maximum(own[:-1, None], edges[:-1])
-    return values @ (np.maximum(overlap.astype(np.int64), 0) / calendar.days[:, None])
+    return values @ calendar.shares(edges[:-1], edges[1:]).T
 
 
 def summary_table(

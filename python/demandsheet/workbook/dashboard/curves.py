@@ -16,7 +16,6 @@ from demandsheet.workbook.dashboard import view as shape
 from demandsheet.workbook.dashboard.view import View
 from demandsheet.workbook.sheets import DASHBOARD, SERIES
 
-HISTORY_SHOWN = {"day": 91, "week": 104, "month": 36, "quarter": 20}
 SERIES_CELLS = 5_000_000  # beyond this, the hidden sheet would make the workbook slow to open
 
 
@@ -29,7 +28,7 @@ class Window(NamedTuple):
     @classmethod
     def of(cls, plan: Plan) -> "Window":
         calendar = plan.outlook.sold.calendar
-        past = min(HISTORY_SHOWN[calendar.period], calendar.length)
+        past = min(calendar.scale.charted, calendar.length)
         return cls(past, min(plan.quantities.shape[1], shape.ROWS - past))
 
 

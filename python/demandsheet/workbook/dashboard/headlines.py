@@ -96,7 +96,7 @@ def _list(view: View, side: str, title: str, rows: pd.DataFrame, columns: dict[s
 
 def _units(plan: Plan) -> Tile:
     sold, planned = plan.outlook.sold, plan.quantities.sum(axis=0)
-    year = 364 if sold.calendar.period == "day" else round(sold.calendar.per_year)  # the same weekdays
+    year = sold.calendar.scale.year
     compared = min(len(planned), year)
     first = sold.calendar.length - year
     before = sold.quantity[:, first : first + compared].sum() if first >= 0 else 0
