@@ -132,7 +132,7 @@ def test_a_workbook_saved_after_a_failed_live_refresh_recovers(office, sheet):
     book = FailingBook(office)
     book.fails_at = sheet
     with pytest.raises(ConnectionError):
-        refresh_book(book, {}, Findings(), sales=sales_of(MONTHS[0], MONTHS[0]))
+        refresh_book(book, {}, Findings(), {"Sales": sales_of(MONTHS[0], MONTHS[0])})
     book.save(office)
     type_over(office, later := {("GA-102", "West", MONTHS[5]): 2})
     demandsheet.refresh(office)

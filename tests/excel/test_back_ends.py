@@ -133,7 +133,7 @@ def test_both_give_equal_tables_through_a_planners_edits(tmp_path, excel):
     steps = (
         edit,
         lambda book: refresh_book(book, {}, Findings()),
-        lambda book: refresh_book(book, {"horizon": 5}, Findings(), sales=next_month, replacing=True),
+        lambda book: refresh_book(book, {"horizon": 5}, Findings(), {"Sales": next_month}, replacing=True),
     )
     for step in steps:
         for each in both:

@@ -75,7 +75,8 @@ def table(book, sheet):
 
 
 def refresh(book, **exports):
-    book.change(lambda each: refresh_book(each, {}, Findings(), **exports))
+    by_sheet = {name.title(): export for name, export in exports.items()}
+    book.change(lambda each: refresh_book(each, {}, Findings(), by_sheet))
     if isinstance(book, OnFile):
         check_workbook(book.path)
 

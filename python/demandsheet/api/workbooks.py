@@ -39,10 +39,11 @@ def plan(
     backup is kept.
     """
     findings = Findings() if findings is None else findings
+    exports = {"Sales": sales, "Items": items, "Orders": orders, "Events": events}
     if output is None:
-        return refresh_book(FileBook.from_template(), settings, findings, sales, items, orders, events)
-    with _new_workbook(output, (sales, items, orders, events), force, findings) as book:
-        return refresh_book(book, settings, findings, sales, items, orders, events)
+        return refresh_book(FileBook.from_template(), settings, findings, exports)
+    with _new_workbook(output, tuple(exports.values()), force, findings) as book:
+        return refresh_book(book, settings, findings, exports)
 
 
 @warning_of_findings
@@ -63,8 +64,9 @@ def refresh(
     A `dry_run` prints what would change, and writes nothing.
     """
     findings = Findings() if findings is None else findings
+    exports = {"Sales": sales, "Items": items, "Orders": orders, "Events": events}
     with revising(Path(workbook), findings, dry_run) as book:
-        result = refresh_book(book, settings, findings, sales, items, orders, events, replacing=replace)
+        result = refresh_book(book, settings, findings, exports, replacing=replace)
         if dry_run:
             print(preview(book, result))
         return result
@@ -81,8 +83,8 @@ def template(
 def fill_with_sample(book: FileBook) -> Plan:
     findings = Findings()
     findings.add("All figures in this workbook are made up.", "Replace them with your own.", sheet="Sales")
-    exports = made_up.sales(), made_up.items(), made_up.orders(), made_up.events()
-    return refresh_book(book, {}, findings, *exports, budget=made_up.budget())
+    exports = {"Sales": made_up.sales(), "Items": made_up.items(), "Orders": made_up.orders()}
+    return refresh_book(book, {}, findings, exports | {"Events": made_up.events(), "Budget": made_up.budget()})
 
 
 def _new_workbook(

@@ -37,27 +37,25 @@ def refresh_book(
     book: Book,
     given: Mapping[str, Any],
     findings: Findings,
-    sales: Source | None = None,
-    items: Source | None = None,
-    orders: Source | None = None,
-    events: Source | None = None,
+    exports: Mapping[str, Source | None] | None = None,
     returned: Sequence[Returned] = (),
-    budget: Source | None = None,
     replacing: bool = False,
 ) -> Plan:
-    """Recompute the workbook from its sheets, the newer exports, and the `returned` branch files.
+    """Recompute the workbook from its sheets, the newer `exports`, and the `returned` branch files.
 
-    The settings in `given` win over the Settings sheet, and are written to it.
+    `exports` are by the name of the sheet that each fills: Sales, or one of `SPECS`. `replacing` takes sales that look
+    faulty. The settings in `given` win over the Settings sheet, and are written to it.
     """
     report("Reading")
+    files = {sheet: file for sheet, file in (exports or {}).items() if file is not None}
+    sales = files.pop("Sales", None)
     callers_draft = isinstance(book, Draft)  # which is the caller's to commit
     book = book if isinstance(book, Draft) else Draft(book)
     check_format(book.read("Record"))  # first, since a newer workbook may have other sheets and settings
     check_sheets(book)
     settings = without_stale_dates(book_settings(book, given, findings), given, sales is not None, findings)
     upgrade(book, settings, findings)
-    exports = {"Items": items, "Orders": orders, "Events": events, "Budget": budget}
-    taken = [take_table(book, name, file, settings, findings) for name, file in exports.items() if file is not None]
+    taken = [take_table(book, name, file, settings, findings) for name, file in files.items()]
     if sales is not None:
         taken.append(take_sales(book, sales, settings, findings, replacing))
     inputs, counts = [export.filling for export in taken], Counts(book, taken, settings)
