@@ -6,7 +6,7 @@ import pytest
 from demandsheet import InputError
 from demandsheet.core.findings import Findings
 from demandsheet.ingest.items import align_items
-from demandsheet.ingest.schemas import EVENTS, ITEMS, ORDERS, OVERRIDES
+from demandsheet.ingest.schemas import DRIVERS, EVENTS, ITEMS, ORDERS, OVERRIDES
 from demandsheet.ingest.tables import read_table
 from demandsheet.io.grid import CellError, Grid
 from tests.ingest.exports import LONG, Read, days, said, settings
@@ -110,3 +110,28 @@ def test_duplicates_that_disagree_and_codes_that_match_nothing():
     assert align_items(items, sales(("007", None)), findings).loc[0, ["Price", "Cost"]].tolist() == [2, 1]
     assert [found.cell for found in findings] == ["B3", "A4"]
     assert "leading zeros" in said(findings)
+
+
+def test_every_key_and_group_has_a_column_and_any_one_is_a_scope():
+    grid = Grid.from_rows([["Customer", "BRAND", "From"], ["Web", "Acme", "2026-01-05"]])
+    read = read_table(grid, EVENTS, settings(channel="Customer", groups="Brand,Region"), Findings())
+    scope = {"Item": "", "Branch": "", "Channel": "Web", "Category": "", "Supplier": "", "Brand": "Acme", "Region": ""}
+    assert read.frame.loc[0, list(read.spec.scope)].to_dict() == scope
+    assert [column.heading for column in read.spec.columns if column.optional] == [
+        "Channel",
+        "Supplier",
+        "Brand",
+        "Region",
+    ]
+    assert read_table(None, ORDERS, settings(groups="Brand"), Findings()).spec.scope == ("Item", "Branch")
+
+
+def test_a_further_column_of_numbers_is_a_driver():
+    findings = Findings()
+    rows = [["Date", "Unit price", "Footfall", "Remark"], ["2026-01-05", 2, "1 200", "fair"], ["2026-01-12", 3, None]]
+    read = table(rows, DRIVERS, findings)
+    assert read.extra_columns == ("Footfall",)
+    np.testing.assert_array_equal(read.frame[["Price", "Footfall"]], [[2, 1200], [3, np.nan]])
+    assert "Remark" in said(findings)
+    with pytest.raises(InputError, match="could each be Heat"):
+        table([["Date", "Heat", "heat"], ["2026-01-05", 1, 2]], DRIVERS)

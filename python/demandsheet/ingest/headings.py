@@ -59,6 +59,8 @@ BRANCH = Names(
     f"branch; store, site, warehouse, {_each('branch store site warehouse', 'code id number')}, filiale; "
     + _each("branch store site warehouse", "name")
 )
+CHANNEL = Names("channel; sales channel; distribution channel; vertriebskanal")
+SUPPLIER = Names("supplier; supplier name; vendor; vendor name; lieferant")
 CATEGORY = Names(
     "category; product category, item category, category name, kategorie, categorie, categoria; "
     "product group, item group, product family, family, warengruppe"

@@ -1,14 +1,16 @@
 """The columns of each input table, and the other names that exports give them."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from demandsheet.core.keys import KEYS, STOCK_KEYS, USUAL_GROUPS
 from demandsheet.ingest import headings
-from demandsheet.ingest.headings import Names
+from demandsheet.ingest.headings import Names, plain
 
 # An `end` is a date that closes a span: written as a month, it is that month's last day.
 Kind = Literal["text", "number", "share", "date", "end"]
@@ -23,6 +25,8 @@ class Column:
     highest: float = float("inf")
     part: bool = False  # a share that cannot pass 100%, so that a larger number can only be one of percent
     in_weeks: str = ""  # names under which a number of days is given in weeks
+    optional: bool = False  # a sheet shows it only where it is in use
+    scope: bool = False  # a key or a group, which says what a row is for
 
     @cached_property
     def names(self) -> Names:
@@ -37,8 +41,25 @@ class Column:
 class Spec:
     name: str
     columns: tuple[Column, ...]
-    required: tuple[str, ...] = ()  # headings, or alternatives as "Item or Category"
+    required: tuple[str, ...] = ()  # headings, or alternatives as "Quantity or Percent", or `ANY_SCOPE`
     lenient: bool = False  # a cell that cannot be read counts as blank, where otherwise it stops the run
+    grouped: bool = True  # it has a column for each group
+    open_ended: bool = False  # any further column of numbers is read too, under its own heading
+
+    @property
+    def scope(self) -> tuple[str, ...]:
+        """The headings of its keys and groups."""
+        return tuple(column.heading for column in self.columns if column.scope)
+
+    def with_groups(self, groups: Iterable[str]) -> "Spec":
+        """With a column for each group whose name it does not use already.
+
+        >>> BUDGET.with_groups(["Brand", "category"]).scope
+        ('Item', 'Branch', 'Channel', 'Category', 'Supplier', 'Brand')
+        """
+        used = {plain(column.heading) for column in self.columns}
+        added = {plain(name): name for name in groups if self.grouped and plain(name) not in used}
+        return replace(self, columns=(*self.columns, *scope_columns(*added.values())))
 
 
 def blank_column(column: Column, length: int) -> NDArray[Any]:
@@ -47,20 +68,37 @@ def blank_column(column: Column, length: int) -> NDArray[Any]:
     return np.full(length, "NaT", "M8[s]") if column.kind in ("date", "end") else np.full(length, np.nan)
 
 
-ITEM = Column("Item", also=headings.ITEM.ranks.replace("model,", ""))
-BRANCH = Column("Branch", also=headings.BRANCH.ranks)
-CATEGORY = Column("Category", also=headings.CATEGORY.ranks)
+_OTHER_NAMES = {
+    "Item": headings.ITEM.ranks.replace("model,", ""),
+    "Branch": headings.BRANCH.ranks,
+    "Channel": headings.CHANNEL.ranks,
+    "Category": headings.CATEGORY.ranks,
+    "Supplier": headings.SUPPLIER.ranks,
+}
+_ALWAYS_SHOWN = ("Item", "Branch", "Category")
+
+
+def scope_columns(*names: str) -> tuple[Column, ...]:
+    return tuple(
+        Column(name, also=_OTHER_NAMES.get(name, ""), optional=name not in _ALWAYS_SHOWN, scope=True) for name in names
+    )
+
+
+SCOPE = scope_columns(*KEYS, *USUAL_GROUPS)
+ANY_SCOPE = "Item or Category"  # as a message words it: any key or group will do
 DATE = Column("Date", "date", "month, week, datum")
+TO = Column("To", "end", "to date, end, end date, until")
+PRICE = Column("Price", "number", "unit price, selling price, sales price, sell price, list price, preis", lowest=0)
+COST = Column("Cost", "number", "unit cost, cost price, standard cost, purchase price", lowest=0)
 
 ITEMS = Spec(
     "Items",
     (
-        ITEM,
-        BRANCH,
+        *scope_columns(*KEYS),
         Column("Description", also="item description, product description, bezeichnung; item name, product name, name"),
-        CATEGORY,
-        Column("Price", "number", "unit price, selling price, sales price, sell price, list price, preis", lowest=0),
-        Column("Cost", "number", "unit cost, cost price, standard cost, purchase price", lowest=0),
+        *scope_columns(*USUAL_GROUPS),
+        PRICE,
+        COST,
         Column(
             "On hand",
             "number",
@@ -92,34 +130,30 @@ ITEMS = Spec(
 ORDERS = Spec(
     "Orders",
     (
-        ITEM,
-        BRANCH,
+        *scope_columns(*STOCK_KEYS),
         Column("Due", "date", "due date, due on, delivery date, expected, expected date, eta, arrival date; date"),
         Column("Quantity", "number", f"open quantity, outstanding quantity, on order; {headings.QUANTITY.ranks}"),
     ),
     required=("Item", "Due", "Quantity"),
+    grouped=False,
 )
 EVENTS = Spec(
     "Events",
     (
-        ITEM,
-        CATEGORY,
-        BRANCH,
+        *SCOPE,
         Column("From", "date", "from date, start, start date; date"),
-        Column("To", "end", "to date, end, end date, until"),
+        TO,
         Column("Kind", also="event, event type"),
         Column("Uplift", "share", "uplift percent, lift"),
         Column("Type"),
         Column("Discount", "share", "discount percent", part=True),
     ),
-    required=("Item or Category", "From"),
+    required=(ANY_SCOPE, "From"),
 )
 OVERRIDES = Spec(
     "Overrides",
     (
-        ITEM,
-        CATEGORY,
-        BRANCH,
+        *SCOPE,
         DATE,
         Column("Quantity", "number", headings.QUANTITY.ranks),
         Column("Percent", "share", "percentage, pct, change percent"),
@@ -128,11 +162,17 @@ OVERRIDES = Spec(
         Column("Period"),
         Column("Branch quantity", "number"),
     ),
-    required=("Item or Category", "Date", "Quantity or Percent"),
+    required=(ANY_SCOPE, "Date", "Quantity or Percent"),
 )
 BUDGET = Spec(
     "Budget",
-    (ITEM, CATEGORY, BRANCH, DATE, Column("Revenue", "number", "budget, budget revenue; amount"), Column("Period")),
+    (*SCOPE, DATE, Column("Revenue", "number", "budget, budget revenue; amount"), Column("Period")),
     required=("Date", "Revenue"),
+)
+DRIVERS = Spec(
+    "Drivers",
+    (*SCOPE, replace(DATE, also=f"from, from date, start, start date; {DATE.also}"), TO, PRICE, COST),
+    required=("Date",),
+    open_ended=True,
 )
 SPECS = {spec.name: spec for spec in (ITEMS, ORDERS, EVENTS, OVERRIDES, BUDGET)}

@@ -1,4 +1,4 @@
-"""The input tables beside the sales: Items, Orders, Events, Overrides, Budget."""
+"""The input tables beside the sales: Items, Orders, Events, Overrides, Budget, Drivers."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,10 +11,11 @@ from demandsheet.core.arrays import Floats, Ints, Mask
 from demandsheet.core.calendar import Calendar
 from demandsheet.core.errors import NOWHERE, InputError, Place
 from demandsheet.core.findings import Findings, some
+from demandsheet.core.keys import KEYS
 from demandsheet.core.settings import Settings
 from demandsheet.ingest.header_table import HEAD_ROWS, Headed
 from demandsheet.ingest.headings import TOTAL, Names, plain
-from demandsheet.ingest.schemas import ITEM, Column, Spec, blank_column
+from demandsheet.ingest.schemas import ANY_SCOPE, Column, Spec, blank_column
 from demandsheet.io.amounts import read_amounts, refuse_unreadable
 from demandsheet.io.dates import read_dates
 from demandsheet.io.grid import CellError, Grid, joined_codes
@@ -24,10 +25,11 @@ LARGEST_CHANGE = 10  # a cell that shows 1000% or more may hold a pasted number 
 
 @dataclass(frozen=True)
 class Table:
-    spec: Spec
+    spec: Spec  # with the columns of the named groups, and the further ones
     frame: pd.DataFrame  # every column of the spec; a blank is "", NaN or NaT
     cells: Headed | None = None  # row for row with the frame, the user's own columns included
     columns: dict[str, int] = field(default_factory=dict)  # where in `cells` each heading was found
+    extra_columns: tuple[str, ...] = ()  # the further columns of numbers in an open-ended table
 
     @property
     def rows(self) -> Ints:
@@ -60,12 +62,14 @@ def _heading_row(grid: Grid, spec: Spec) -> int:
 
 
 def _lacking(spec: Spec, found: dict[str, list[int]]) -> list[str]:
-    return [wanted for wanted in spec.required if not any(heading in found for heading in wanted.split(" or "))]
+    choices = {wanted: spec.scope if wanted == ANY_SCOPE else wanted.split(" or ") for wanted in spec.required}
+    return [wanted for wanted, headings in choices.items() if found.keys().isdisjoint(headings)]
 
 
-def _named_by_settings(table: Headed, settings: Settings) -> dict[str, list[int]]:
-    """An export that has the columns which --item and --branch name for the sales means the same by them."""
-    wanted = {"Item": settings.item, "Branch": (settings.branch,) if settings.branch else ()}
+def _named_by_settings(table: Headed, spec: Spec, settings: Settings) -> dict[str, list[int]]:
+    """An export that has the columns which --item, --branch and so on name for the sales means the same by them."""
+    given = {key: getattr(settings, key.lower()) for key in KEYS if key in spec.scope}
+    wanted = {key: (names,) if isinstance(names, str) else names for key, names in given.items()}
     return {
         heading: [table.plain.index(plain(name)) for name in names]
         for heading, names in wanted.items()
@@ -74,17 +78,28 @@ def _named_by_settings(table: Headed, settings: Settings) -> dict[str, list[int]
     }
 
 
+def _further_columns(table: Headed, spec: Spec, taken: list[int]) -> dict[str, list[int]]:
+    """The headed columns of numbers that are none of the spec's."""
+    found: dict[str, list[int]] = {}
+    for at, name in enumerate(table.plain if spec.open_ended else ()):
+        if name and at not in taken and table.holds_numbers(at):
+            found.setdefault(table.headings[table.plain.index(name)], []).append(at)
+    return found
+
+
 def holds_table(grid: Grid, spec: Spec) -> bool:
     grid = grid.trimmed()
     return not _lacking(spec, find_columns(Headed.at(grid, _heading_row(grid, spec)), spec.columns))
 
 
 def read_table(grid: Grid | None, spec: Spec, settings: Settings, findings: Findings) -> Table:
+    """A table's rows under the spec's headings, whatever its own are called and wherever they stand."""
+    spec = spec.with_groups(settings.groups)
     blank = {column.heading: blank_column(column, 0) for column in spec.columns}
     if grid is None or not (grid := grid.trimmed()).height:
         return Table(spec, pd.DataFrame(blank))
     table = Headed.at(grid, _heading_row(grid, spec)).without_repeats(findings)
-    as_in_sales = _named_by_settings(table, settings) if ITEM in spec.columns else {}
+    as_in_sales = _named_by_settings(table, spec, settings)
     found = find_columns(table, spec.columns, tuple(at for same in as_in_sales.values() for at in same))
     found |= {heading: positions[:1] for heading, positions in as_in_sales.items()}
     if (lacking := _lacking(spec, found)) and (table.body.height or not found):
@@ -92,6 +107,9 @@ def read_table(grid: Grid | None, spec: Spec, settings: Settings, findings: Find
             f"{spec.name} needs a column headed {lacking[0]}. Its headings are {some(filter(None, table.headings))}.",
             table.place(),
         )
+    further = _further_columns(table, spec, [at for same in (*found.values(), *as_in_sales.values()) for at in same])
+    spec = replace(spec, columns=(*spec.columns, *(Column(heading, "number") for heading in further)))
+    found |= further
     for heading, positions in found.items():
         if len(positions) > 1:
             raise InputError(
@@ -103,7 +121,7 @@ def read_table(grid: Grid | None, spec: Spec, settings: Settings, findings: Find
     frame = pd.DataFrame({column.heading: reader.read(column) for column in spec.columns})
     if "Item" in as_in_sales:
         frame["Item"] = joined_codes(reader.table.body.take(columns=as_in_sales["Item"]))
-    return Table(spec, frame, reader.table, columns)
+    return Table(spec, frame, reader.table, columns, tuple(further))
 
 
 class _Reader:
@@ -135,7 +153,7 @@ class _Reader:
             self.note(f"There are totals in {body.name_rows(totals)}.", "Skipped.")
         entries = (body.take(columns=list(self.columns.values())).filled.sum(axis=1) > 0) & ~totals
         figures = "".join(body.take(slice(1), self.of_kind("number", "share", "date", "end")).texts().ravel())
-        named = body.take(slice(1), [self.columns[name] for name in ("Item", "Category") if name in self.columns])
+        named = body.take(slice(1), [self.columns[name] for name in self.spec.scope if name in self.columns])
         if figures and not any(map(str.isdecimal, figures)) and not any(map(str.isalnum, "".join(named.texts()[0]))):
             self.note(f"Row {body.row_numbers[0] + 1} gives units of measure.", "It was skipped.")
             entries[0] = False
