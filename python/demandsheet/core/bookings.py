@@ -10,7 +10,7 @@ from demandsheet.core.arrays import Floats, Ints, Mask, Rows
 from demandsheet.core.calendar import Calendar
 from demandsheet.core.gaps import read_gaps
 
-BATCH_CELLS = 4_000_000
+BATCH_CELLS = 400_000
 
 
 class Reading(IntEnum):

@@ -2,8 +2,10 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from demandsheet.core.arrays import Floats, Ints, Mask
 from demandsheet.core.calendar import Calendar
@@ -41,7 +43,7 @@ class _Runs:
 
     @classmethod
     def of(cls, quiet: Mask) -> "_Runs":
-        rows, edges = np.nonzero(np.diff(quiet, axis=1, prepend=False, append=False))
+        rows, edges = np.divmod(np.flatnonzero(np.diff(quiet, axis=1, prepend=False, append=False)), quiet.shape[1] + 1)
         return cls(rows[::2], edges[::2], edges[1::2])
 
     @property
@@ -49,16 +51,18 @@ class _Runs:
         return self.stops - self.starts
 
     def mask(self, chosen: Mask, shape: tuple[int, ...]) -> Mask:
-        steps = np.zeros((shape[0], shape[1] + 1), np.int8)
-        steps[self.rows[chosen], self.starts[chosen]] = 1
-        steps[self.rows[chosen], self.stops[chosen]] = -1
-        return np.cumsum(steps, axis=1, dtype=np.int8)[:, :-1] > 0
+        mask, lengths = np.zeros(shape, dtype=bool), self.lengths[chosen]
+        starts = self.rows[chosen] * shape[1] + self.starts[chosen]
+        mask.flat[np.repeat(starts - lengths.cumsum() + lengths, lengths) + np.arange(lengths.sum())] = True
+        return mask
 
 
 def _chance_of_run(length: Ints, sales: Ints, blanks: Ints) -> Floats:
     """Of `length` periods in a row without a sale, after `sales` with one and `blanks` without (Jeffreys prior)."""
     a, b = sales + 0.5, blanks + 0.5
     chance, asked = np.ones(len(length)), length > 0
+    if not asked.any():
+        return chance
     a, b, length = a[asked], b[asked], length[asked]
     chance[asked] = np.exp(_log_gamma(b + length) + _log_gamma(a + b) - _log_gamma(b) - _log_gamma(a + b + length))
     return chance
@@ -72,7 +76,7 @@ def _closed_weekdays(sold: Mask) -> Mask:
 
 def _recurring(runs: _Runs, low: Mask, first: Ints, last: Ints, scale: Period) -> Mask:
     """Runs whose time of year is also mostly low in two thirds of the neighbouring years that can be seen."""
-    length, lows = low.shape[1], np.pad(np.cumsum(low, axis=1, dtype=np.int32), ((0, 0), (1, 0)))
+    length, lows = low.shape[1], _running(low)
     # The off season of a seasonal item also shows before its first sale and after its last.
     long = runs.lengths > scale.short_pause
     begin, end = np.where(long, 0, first[runs.rows]), np.where(long, length, last[runs.rows] + 1)
@@ -88,52 +92,81 @@ def _recurring(runs: _Runs, low: Mask, first: Ints, last: Ints, scale: Period) -
 
 def read_gaps(quantity: Floats, recorded: Mask, zeros: Mask, calendar: Calendar) -> Gaps:
     """`zeros` are the periods recorded as 0. Only the item's own history decides."""
-    count, length = quantity.shape
-    periods, sold = np.arange(length), quantity > 0
-    sales = sold.sum(axis=1)
+    length = quantity.shape[1]
+    periods, sold = np.arange(length, dtype=np.int16), quantity > 0
+    sales = np.count_nonzero(sold, axis=1)
     first, last = sold.argmax(axis=1), np.where(sales > 0, length - 1 - sold[:, ::-1].argmax(axis=1), -1)
-    inside = (periods >= first[:, None]) & (periods <= last[:, None])
     mean = quantity.sum(axis=1) / np.maximum(sales, 1)
-    quiet = inside & ~sold
-    if calendar.period == "day":
-        closed = _closed_weekdays(sold)
-        quiet &= ~closed
-    else:
-        closed = np.zeros_like(sold)
-    runs = _Runs.of(quiet)
-    recurring = _recurring(runs, (quantity < LOW_LEVEL * mean[:, None]) & ~closed, first, last, calendar.scale)
+    closed = _closed_weekdays(sold) if calendar.period == "day" else np.zeros_like(sold)
+    idle, over = ~(sold | closed), periods > last.astype(np.int16)[:, None]
+    quiet = idle & ~over & (periods >= first.astype(np.int16)[:, None])
 
-    def per_item(values: Mask | Ints) -> Ints:
-        return np.bincount(runs.rows, values, count).astype(np.int64)
+    # A steady seller rarely sells so little that nothing at all would be a small step.
+    steady = (sales >= STEADY_SALES) & (mean >= STEADY_UNITS)
+    few = np.flatnonzero((sales >= STEADY_SALES) & ~steady)
+    steady[few] = (np.rint(amounts := quantity[few]) != amounts).any(axis=1)
+    small = np.count_nonzero(sold & (quantity < np.minimum(SMALL_SALE, 0.5 * mean)[:, None]), axis=1)
+    steady &= small <= SMALL_SHARE * sales
 
-    # A steady seller is rarely interrupted, and rarely sells so little that nothing at all would be a small step.
-    breaks, idle = per_item(~recurring), per_item(runs.lengths * ~recurring)
-    small = (sold & (quantity < SMALL_SALE) & (quantity < 0.5 * mean[:, None])).sum(axis=1)
-    ample = (mean >= STEADY_UNITS) | (quantity % 1 != 0).any(axis=1)
-    steady = ample & (sales >= STEADY_SALES) & (small <= SMALL_SHARE * sales)
-    steady &= (breaks <= np.maximum(1, BREAK_SHARE * sales)) & (idle <= IDLE_SHARE * sales)
-    odd = steady[runs.rows] & ~recurring
-    unknown = runs.mask(odd, quantity.shape) & ~recorded
+    unknown, stock_out, odd = np.zeros((3, *quantity.shape), dtype=bool)
+    if len(rows := np.flatnonzero(steady & quiet.any(axis=1))):
+        seller = _Seller(*(each[rows] for each in (quantity, quiet, closed, zeros, sales, first, last, mean)))
+        steady[rows], odd[rows], stock_out[rows] = seller.interruptions(calendar.scale)
+        unknown = odd & ~recorded
 
-    zero_counts = np.pad(np.cumsum(zeros, axis=1, dtype=np.int32), ((0, 0), (1, 0)))
-    has_zero = zero_counts[runs.rows, runs.stops] > zero_counts[runs.rows, runs.starts]
-    rare = (sales >= STOCK_OUT_SALES) & (per_item(has_zero & ~recurring) <= np.maximum(1, STOCK_OUT_SHARE * sales))
-    beside = np.minimum(
-        *(np.where(closed[runs.rows, at], np.inf, quantity[runs.rows, at]) for at in (runs.starts - 1, runs.stops))
-    )
-    sudden = beside >= np.maximum(STEADY_UNITS, USUAL_LEVEL * mean[runs.rows])
-    short = runs.lengths <= calendar.scale.short_pause
-    stock_out = runs.mask(odd & rare[runs.rows] & sudden & short, quantity.shape) & zeros
-
-    blanks = (quiet & ~unknown & ~stock_out).sum(axis=1)
-    longest = np.zeros(count, np.int64)
-    np.maximum.at(longest, runs.rows[~odd], runs.lengths[~odd])
-    trailing = ((periods > last[:, None]) & ~closed).sum(axis=1)
+    blanks = np.count_nonzero(quiet & ~(unknown | stock_out), axis=1)
     # A file that records zeros shows when it began to list the item.
-    listed = np.where(zeros.any(axis=1), np.minimum(recorded.argmax(axis=1), first), 0)
+    lists_zeros = zeros.any(axis=1)
+    listed = np.where(lists_zeros, np.minimum(recorded.argmax(axis=1), first), 0)
     leading = first - listed
-    since = np.where(sales < GAP_SALES, blanks + trailing, blanks)
-    explained = (leading <= longest) | (_chance_of_run(leading, np.maximum(sales - 1, 0), since) >= UNLIKELY)
-    unbroken = ((since == 0) & ((mean >= STEADY_UNITS) | ~zeros.any(axis=1))) | (steady & (blanks == 0))
-    launch = np.where(explained & ~unbroken, listed, first)
-    return Gaps(unknown, stock_out, launch)
+    since = blanks + np.where(sales < GAP_SALES, np.count_nonzero(idle & over, axis=1), 0)
+    explained = _chance_of_run(leading, np.maximum(sales - 1, 0), since) >= UNLIKELY
+    if len(rows := np.flatnonzero(~explained)):  # or it has paused for as long since
+        pauses = _Runs.of(quiet[rows] & ~odd[rows])
+        explained[rows[pauses.rows[pauses.lengths >= leading[rows][pauses.rows]]]] = True
+    unbroken = ((since == 0) & ((mean >= STEADY_UNITS) | ~lists_zeros)) | (steady & (blanks == 0))
+    return Gaps(unknown, stock_out, np.where(explained & ~unbroken, listed, first))
+
+
+class _Seller(NamedTuple):
+    """Items that sell amply whenever they sell."""
+
+    quantity: Floats
+    quiet: Mask  # no sale, on an open day between the first and the last
+    closed: Mask
+    zeros: Mask
+    sales: Ints  # periods with one
+    first: Ints
+    last: Ints
+    mean: Floats
+
+    def interruptions(self, scale: Period) -> tuple[Mask, Mask, Mask]:
+        """The items that are rarely interrupted; their pauses that no season explains; and the stock-outs in those."""
+        quantity, quiet, closed, zeros, sales, first, last, mean = self
+        runs = _Runs.of(quiet)
+        irregular = ~_recurring(runs, (quantity < LOW_LEVEL * mean[:, None]) & ~closed, first, last, scale)
+
+        def per_item(values: Mask | Ints) -> Floats:
+            return np.bincount(runs.rows, values * irregular, len(sales)).astype(np.float64)
+
+        steady = (per_item(irregular) <= np.maximum(1, BREAK_SHARE * sales)) & (
+            per_item(runs.lengths) <= IDLE_SHARE * sales
+        )
+        odd = steady[runs.rows] & irregular
+
+        zero_counts = _running(zeros)
+        has_zero = zero_counts[runs.rows, runs.stops] > zero_counts[runs.rows, runs.starts]
+        rare = (sales >= STOCK_OUT_SALES) & (per_item(has_zero) <= np.maximum(1, STOCK_OUT_SHARE * sales))
+        beside = np.minimum(
+            *(np.where(closed[runs.rows, at], np.inf, quantity[runs.rows, at]) for at in (runs.starts - 1, runs.stops))
+        )
+        sudden = beside >= np.maximum(STEADY_UNITS, USUAL_LEVEL * mean[runs.rows])
+        stock_out = odd & rare[runs.rows] & sudden & (runs.lengths <= scale.short_pause)
+        return steady, runs.mask(odd, quantity.shape), runs.mask(stock_out, quantity.shape) & zeros
+
+
+def _running(cells: Mask) -> NDArray[np.int16]:
+    """How many of each row's cells lie before each period, and last how many in all."""
+    counts = np.zeros((len(cells), cells.shape[1] + 1), np.int16)
+    np.cumsum(cells, axis=1, out=counts[:, 1:])
+    return counts
