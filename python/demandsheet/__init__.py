@@ -1,11 +1,23 @@
 """Demand planning in Excel, from the command line and from Python."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from demandsheet.api.warning import PlanningWarning
 from demandsheet.core.errors import InputError
 from demandsheet.core.findings import Findings
+
+if TYPE_CHECKING:  # so that editors show the signatures
+    from demandsheet.api.backorders import backorders as backorders
+    from demandsheet.api.branches import merge as merge
+    from demandsheet.api.branches import split as split
+    from demandsheet.api.compare import compare as compare
+    from demandsheet.api.export import export as export
+    from demandsheet.api.forecast import forecast as forecast
+    from demandsheet.api.forecast import write_forecast as write_forecast
+    from demandsheet.api.workbooks import plan as plan
+    from demandsheet.api.workbooks import refresh as refresh
+    from demandsheet.api.workbooks import template as template
 
 # Loaded on first use, so that `demandsheet --help` does not wait for pandas and numba.
 _CALLS = {
@@ -23,6 +35,10 @@ _CALLS = {
 
 __all__ = ["Findings", "InputError", "PlanningWarning"]
 __all__ += list(_CALLS)
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def __getattr__(name: str) -> Any:

@@ -9,7 +9,7 @@ from demandsheet.core.settings import Settings
 from demandsheet.forecasting.pipeline import Outlook, forecast_sales
 from demandsheet.ingest.opening import open_grid
 from demandsheet.ingest.sales.reader import read_sales
-from demandsheet.ingest.schemas import EVENTS, ITEMS
+from demandsheet.ingest.schemas import DRIVERS, EVENTS, ITEMS
 from demandsheet.ingest.tables import read_table
 from demandsheet.planning.plan_tables import accuracy_table
 
@@ -27,9 +27,9 @@ class Result:
 
     def row(self, name):
         """`name` is an item, or item/branch."""
-        demand = self.forecast.demand
+        index = self.forecast.index
         return [
-            f"{item}/{branch}".rstrip("/") for item, branch in zip(demand.items, demand.branches, strict=True)
+            f"{item}/{branch}".rstrip("/") for item, branch in zip(index["Item"], index["Branch"], strict=True)
         ].index(name)
 
     def mean(self, name):
@@ -64,7 +64,7 @@ def sales_of(histories, period="month"):
     return table if table["Branch"].any() else table.drop(columns="Branch")
 
 
-def outlook_of(sales, items=None, events=None, period="month", **given):
+def outlook_of(sales, items=None, events=None, period="month", drivers=None, **given):
     """`sales` is a table or what `sales_of` takes; `items` and `events` are lists of rows."""
     settings, findings = Settings(**{"horizon": 6, "workers": 1} | given), Findings()
 
@@ -73,4 +73,7 @@ def outlook_of(sales, items=None, events=None, period="month", **given):
 
     frame = sales if isinstance(sales, pd.DataFrame) else sales_of(sales, period)
     read = read_sales(open_grid(frame, settings), settings, findings)
-    return Result(forecast_sales(read, settings, findings, table(items, ITEMS), table(events, EVENTS)), findings)
+    return Result(
+        forecast_sales(read, settings, findings, table(items, ITEMS), table(events, EVENTS), table(drivers, DRIVERS)),
+        findings,
+    )

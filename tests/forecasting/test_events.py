@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from demandsheet.core.errors import InputError
-from demandsheet.forecasting.events.coverage import Coverage
+from demandsheet.forecasting.coverage import EventCoverage
 from demandsheet.inventory.levels import safety_stock
 from tests.forecasting.outlooks import dates, outlook_of, sales_of
 from tests.panels import calendar_of
@@ -46,7 +46,7 @@ def test_coverage_agrees_with_counting_days(seed):
         covered[row, max(start, 0) : max(stop, 0)] = 1
         if not np.isnan(value):
             valued[row, max(start, 0) : max(stop, 0)] = value
-    coverage = Coverage.of(events + np.array([0, zero, zero]), calendar)
+    coverage = EventCoverage.of(events + np.array([0, zero, zero]), calendar)
     for by_day, found in ((covered, coverage.share), (valued, coverage.weighted(values))):
         panel = np.zeros((3, 6))
         panel[coverage.rows, coverage.periods] = found

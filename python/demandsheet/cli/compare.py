@@ -7,9 +7,10 @@ import typer
 from demandsheet.cli.flags import EventsFile, Force, Output, Raw, SalesFile, with_settings
 from demandsheet.cli.messages import say, say_findings
 from demandsheet.core.findings import Findings, some
+from demandsheet.core.settings import COMPARING
 
 
-@with_settings("models", "treatments", "missing", "read", "source", "workers")
+@with_settings(*COMPARING)
 def compare(
     given: dict[str, Any],
     sales: SalesFile,

@@ -7,7 +7,14 @@ import typer
 
 from demandsheet.cli.flags import Force, Output, Raw
 from demandsheet.cli.messages import say, say_findings
-from demandsheet.core.findings import Findings, some
+from demandsheet.core.findings import Findings, Topic
+
+GUARDED = Topic(
+    "codes_guarded",
+    "Codes that a spreadsheet would run were written with an apostrophe in front: {codes:some}.",
+    "For an ERP, add --raw.",
+    warning=True,
+)
 
 
 def export(
@@ -29,8 +36,7 @@ def export(
     table = export(workbook, whole_units=whole_units, findings=findings)
     write_table(table, output, raw)
     if guarded := [] if raw else guarded_texts(table, output):
-        told = f"Codes that a spreadsheet would run were written with an apostrophe in front: {some(guarded)}."
-        findings.add(told, "For an ERP, add --raw.", warning=True)
+        findings.note(GUARDED, codes=guarded)
     say_findings(findings)
     written = f" Wrote {output}." if output else ""
     units, start = table["quantity"].sum(), table["date"].min()

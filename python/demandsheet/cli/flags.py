@@ -22,6 +22,7 @@ Raw = Annotated[bool, typer.Option("--raw", help="For a program to read: no apos
 ItemsFile = Annotated[Path | None, typer.Option("--items", help="Prices, stock and lead times per item.")]
 OrdersFile = Annotated[Path | None, typer.Option("--orders", help="Supply that is already on order.")]
 EventsFile = Annotated[Path | None, typer.Option("--events", help="Promotions, stock-outs and one-off orders.")]
+DriversFile = Annotated[Path | None, typer.Option("--drivers", help="Prices and other drivers, past and future.")]
 
 PANELS = {
     "forecast": "Forecasting",
@@ -34,12 +35,7 @@ PANELS = {
 
 
 def _parameter(option: Option) -> inspect.Parameter:
-    choices = MODEL_NAMES if option.name == "model" else option.choices
-    meaning = option.meaning.replace("Blank:", "Default:")
-    if choices:
-        meaning += f" One of {', '.join(choices)}."
-    if option.default not in (None, ()):
-        meaning += f" Default: {option.default}."
+    meaning = option.help + f" One of {', '.join(MODEL_NAMES)}." * (option.name == "model")
     panel = PANELS.get(option.group, option.group.capitalize())
     flag = typer.Option(option.flag, help=meaning, metavar="VALUE", rich_help_panel=panel)
     kind: Any = list[str] | None if isinstance(option.default, tuple) else str | None  # a list may be repeated
@@ -53,7 +49,7 @@ def with_settings(*groups: str, of: type[Options] = Settings) -> Callable[[Comma
 
     The flags that were typed reach the command as the dict `given`. Stack it to add a second class of options.
     """
-    options = [each for each in of.declared().values() if not groups or each.group in groups or each.name in groups]
+    options = of.of_groups(*groups)
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)

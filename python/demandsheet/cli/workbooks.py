@@ -5,14 +5,24 @@ from typing import Annotated, Any
 
 import typer
 
-from demandsheet.cli.flags import DryRun, EventsFile, Force, ItemsFile, OrdersFile, SalesFile, with_settings
+from demandsheet.cli.flags import (
+    DriversFile,
+    DryRun,
+    EventsFile,
+    Force,
+    ItemsFile,
+    OrdersFile,
+    SalesFile,
+    with_settings,
+)
 from demandsheet.cli.messages import say, say_fault, say_findings
 from demandsheet.core.findings import Findings
+from demandsheet.core.settings import PLANNING
 
 NewWorkbook = Annotated[Path, typer.Option("--output", "-o", help="The .xlsx workbook to write.")]
 
 
-@with_settings("forecast", "plan", "read", "source", "run")
+@with_settings(*PLANNING)
 def plan(
     given: dict[str, Any],
     sales: SalesFile,
@@ -20,6 +30,7 @@ def plan(
     items: ItemsFile = None,
     orders: OrdersFile = None,
     events: EventsFile = None,
+    drivers: DriversFile = None,
     force: Force = False,
 ) -> None:
     """Make a planning workbook from a sales export: forecast, plan, backorders, portfolio and a dashboard."""
@@ -27,12 +38,22 @@ def plan(
     from demandsheet.workbook.refresh import summarise
 
     findings = Findings()
-    result = plan(sales, output, items=items, orders=orders, events=events, force=force, findings=findings, **given)
+    result = plan(
+        sales,
+        output,
+        items=items,
+        orders=orders,
+        events=events,
+        drivers=drivers,
+        force=force,
+        findings=findings,
+        **given,
+    )
     say_findings(findings)
     say(f"{summarise(result)} Wrote {output}.")
 
 
-@with_settings("forecast", "plan", "read", "source", "run")
+@with_settings(*PLANNING)
 def refresh(
     given: dict[str, Any],
     workbooks: Annotated[list[Path], typer.Argument(metavar="WORKBOOK...", help="Planning workbooks.")],
@@ -40,6 +61,7 @@ def refresh(
     items: ItemsFile = None,
     orders: OrdersFile = None,
     events: EventsFile = None,
+    drivers: DriversFile = None,
     replace: Annotated[
         bool, typer.Option("--replace", help="Take the sales export even where it removes much, or looks cut off.")
     ] = False,
@@ -59,6 +81,7 @@ def refresh(
                 items=items,
                 orders=orders,
                 events=events,
+                drivers=drivers,
                 replace=replace,
                 dry_run=dry_run,
                 findings=findings,

@@ -31,6 +31,12 @@ class Option:
         return "--" + self.name.replace("_", "-")
 
     @property
+    def help(self) -> str:
+        choices = f" One of {', '.join(self.choices)}." if self.choices else ""
+        default = "" if self.default in (None, ()) else f" Default: {self.default}."
+        return self.meaning.replace("Blank:", "Default:") + choices + default
+
+    @property
     def choices(self) -> tuple[str, ...]:
         return self.parse.allowed if isinstance(self.parse, choice) else ()
 
@@ -47,6 +53,11 @@ class Options:
     @classmethod
     def declared(cls) -> dict[str, Option]:
         return {each.name: Option(each.name, each.default, **each.metadata) for each in fields(cls)}
+
+    @classmethod
+    def of_groups(cls, *groups: str) -> list[Option]:
+        """Those with one of these groups or names; without any, all."""
+        return [each for each in cls.declared().values() if not groups or {each.group, each.name} & set(groups)]
 
     def updated(self, given: Mapping[str, Any], place: Place = NOWHERE) -> Self:
         """These settings with `given` laid over them, by keyword or label. A blank value changes nothing."""

@@ -29,6 +29,14 @@ class Scopes:
     def matched(self) -> Mask:
         return self.scope != UNMATCHED
 
+    @property
+    def sizes(self) -> Ints:
+        """How many rows each entry speaks of."""
+        sizes = np.zeros(len(self.scope), np.int64)
+        for scope, groups in self.members.items():
+            sizes[self.scope == scope] = np.bincount(groups)[self.group[self.scope == scope]]
+        return sizes
+
     def take(self, entries: Ints) -> "Scopes":
         return Scopes(self.scope[entries], self.group[entries], self.members)
 

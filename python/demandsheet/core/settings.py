@@ -8,6 +8,11 @@ from demandsheet.core.periods import PERIODS
 
 MAX_HORIZON = 1_000
 
+# The settings that each kind of call takes, by group or by name.
+FORECASTING = ("forecast", "table", "read", "source", "run")
+PLANNING = ("forecast", "plan", "read", "source", "run")
+COMPARING = ("models", "treatments", "missing", "read", "source", "workers")
+
 
 @dataclass(frozen=True)
 class Settings(Options):

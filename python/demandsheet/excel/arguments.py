@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from demandsheet.core.arrays import Floats, Texts
 from demandsheet.core.errors import InputError
-from demandsheet.core.findings import Findings
+from demandsheet.core.findings import Findings, Topic
 from demandsheet.core.settings import Settings
 from demandsheet.evaluation.results import Forecast
 from demandsheet.excel.cells import Rows
@@ -20,6 +20,9 @@ from demandsheet.io.grid import CellError, Grid
 
 UNDEFINED = CellError("#DIV/0!")
 NOT_AVAILABLE = CellError("#N/A")
+
+NO_VALUE = Topic("cells_without_value", "These cells hold no value: {cells}.", "Taken as unknown.")
+ERROR_SHOWN = Topic("error_shown", "{error} stands where {cause}.")
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ def numbers(argument: Grid, findings: Findings) -> Floats:
     amounts = read_amounts(argument, Settings())
     refuse_unreadable(argument, amounts.unreadable, "a number")
     if amounts.errors.any():
-        findings.add(f"These cells hold no value: {argument.addresses(amounts.errors)}.", "Taken as unknown.")
+        findings.note(NO_VALUE, cells=argument.addresses(amounts.errors))
     return amounts.values
 
 

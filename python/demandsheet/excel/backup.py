@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from demandsheet.core.findings import Topic
 from demandsheet.excel import dialects
 from demandsheet.excel.click import Click, documents_folder
 from demandsheet.workbook.backups import keep_version
@@ -27,6 +28,9 @@ def with_way_back(click: Click) -> Iterator[Draft]:
     draft.commit()
 
 
+NO_COPY = Topic("no_copy", "Excel would not save a copy.", "The backup is the file as last saved.", warning=True)
+
+
 def _keep(click: Click) -> None:
     book, saved = click.book.book, click.book.path
     if dialects.ON_MAC:  # where Excel cannot save a copy, so the file as last saved has to do
@@ -41,7 +45,7 @@ def _keep(click: Click) -> None:
             if saved is None:
                 raise
             shutil.copyfile(saved, copy)
-            click.findings.add("Excel would not save a copy.", "The backup is the file as last saved.", warning=True)
+            click.findings.note(NO_COPY)
         else:
             _calculate_automatically(copy)
 

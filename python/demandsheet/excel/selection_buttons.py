@@ -9,6 +9,7 @@ from demandsheet.core.arrays import Ints, Mask
 from demandsheet.core.calendar import Calendar
 from demandsheet.core.demand import Demand
 from demandsheet.core.errors import InputError
+from demandsheet.core.findings import Topic
 from demandsheet.core.progress import report
 from demandsheet.core.settings import Settings
 from demandsheet.excel.click import Click
@@ -18,6 +19,8 @@ from demandsheet.forecasting.pipeline import forecast_sales
 from demandsheet.ingest.sales.selection import Selection, read_selection
 from demandsheet.workbook.book import Cell, Entry
 from demandsheet.workbook.settings_sheet import book_settings
+
+FILLED = Topic("periods_filled", "Periods filled: {count:,}.", "They are coloured.")
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,7 @@ def fill_gaps(click: Click) -> str:
     filled, codes = filled_history(selected.demand, selected.settings.missing), selected.codes()
     table = codes.join(pd.DataFrame(filled.values, columns=selected.headings(selected.demand.calendar, 1)))
     marked = np.pad(filled.gaps, ((0, 0), (codes.shape[1], 0)))
-    click.findings.add(f"Periods filled: {np.isfinite(filled.values[filled.gaps]).sum():,}.", "They are coloured.")
+    click.findings.note(FILLED, count=np.isfinite(filled.values[filled.gaps]).sum())
     return _shown(click, "Gaps filled", table.iloc[selected.order], marked[selected.order])
 
 

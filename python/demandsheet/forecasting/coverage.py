@@ -9,8 +9,19 @@ from demandsheet.core.arrays import Floats, Ints, Mask
 from demandsheet.core.calendar import Calendar
 
 
+def days_named(first: pd.Series, last: pd.Series, calendar: Calendar) -> tuple[Ints, Ints]:
+    """Each span's first day and the day after its last, counted from 1970. Without a last day, the first is meant.
+
+    Results name a period by its first day, and so do people: where both days begin a period, they name whole ones.
+    """
+    begin, end = (days.to_numpy(dtype="M8[D]") for days in (first, last.fillna(first)))
+    whole = np.all([calendar.first_day(calendar.position(days)) == days for days in (begin, end)], axis=0)
+    after = calendar.first_day(calendar.position(end) + 1).astype(np.int64)
+    return begin.astype(np.int64), np.where(whole, after, end.astype(np.int64) + 1)
+
+
 @dataclass(frozen=True)
-class Coverage:
+class EventCoverage:
     """The cells (a row in a period) that events touch, in order. A day that several events share counts once."""
 
     rows: Ints
@@ -23,9 +34,9 @@ class Coverage:
     _stretch_of_piece: Ints
 
     @classmethod
-    def of(cls, events: pd.DataFrame, calendar: Calendar) -> "Coverage":
+    def of(cls, events: pd.DataFrame, calendar: Calendar) -> "EventCoverage":
         """`events` has the columns row, first and stop. What lies outside the calendar is cut off."""
-        edges = calendar.first_day(np.arange(calendar.length + 1)).astype(np.int64)
+        edges = calendar.edges.astype(np.int64)
         first, stop = (events[end].to_numpy().clip(edges[0], edges[-1]) for end in ("first", "stop"))
         cuts = np.unique(np.concatenate([edges, first, stop]))
         begins = np.searchsorted(cuts, first)

@@ -7,10 +7,11 @@ import pandas as pd
 
 from demandsheet.core.arrays import Texts
 from demandsheet.core.demand import Demand
-from demandsheet.core.drivers import COST, PRICE, Drivers
 from demandsheet.core.findings import Findings
-from demandsheet.core.keys import CATEGORY
+from demandsheet.core.keys import CATEGORY, USUAL_GROUPS
 from demandsheet.core.settings import Settings
+from demandsheet.evaluation.backtest import STEPS
+from demandsheet.forecasting.drivers import read_drivers
 from demandsheet.forecasting.events.listing import list_events
 from demandsheet.forecasting.lifecycle.launches import with_new_items
 from demandsheet.forecasting.lifecycle.succession import link_items
@@ -29,7 +30,12 @@ class Inputs:
 
 
 def gather_inputs(
-    sales: Sales, settings: Settings, findings: Findings, items: Table | None = None, events: Table | None = None
+    sales: Sales,
+    settings: Settings,
+    findings: Findings,
+    items: Table | None = None,
+    events: Table | None = None,
+    drivers: Table | None = None,
 ) -> Inputs:
     _check_models(settings, items)
     if items is not None:
@@ -37,8 +43,9 @@ def gather_inputs(
     frame = align_items(items, sales, findings)
     succession = link_items(sales.demand, frame, Findings())  # the forecast says what it finds
     frame[CATEGORY] = succession.inherited(frame[CATEGORY].to_numpy(dtype=object), only_blanks=True)
-    listed = {name: frame[[name]].to_numpy(float) for name in (PRICE, COST) if frame[name].notna().any()}
-    sold = replace(sales.demand, index=sales.demand.index.with_columns(frame[[CATEGORY]]), drivers=Drivers(listed))
+    groups = frame.filter([*USUAL_GROUPS, *settings.groups, *sales.demand.index.groups])
+    sold = replace(sales.demand, index=sales.demand.index.with_columns(groups.loc[:, ~groups.columns.duplicated()]))
+    sold = replace(sold, drivers=read_drivers(sold, frame, drivers, max(settings.horizon, STEPS), findings))
     models = np.array([name.lower() or settings.model for name in frame["Model"].tolist()], dtype=object)
     return Inputs(sold, frame, models, list_events(sold, events, sales.events, findings))
 

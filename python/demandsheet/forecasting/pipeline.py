@@ -54,12 +54,15 @@ class Outlook:
 
 
 def forecast_sales(
-    sales: Sales, settings: Settings, findings: Findings, items: Table | None = None, events: Table | None = None
+    sales: Sales,
+    settings: Settings,
+    findings: Findings,
+    items: Table | None = None,
+    events: Table | None = None,
+    drivers: Table | None = None,
 ) -> Outlook:
-    return forecast_inputs(gather_inputs(sales, settings, findings, items, events), settings, findings)
-
-
-def forecast_inputs(inputs: Inputs, settings: Settings, findings: Findings) -> Outlook:
+    """Forecast every row for the settings' horizon, with the planner's tables, and backtest that."""
+    inputs = gather_inputs(sales, settings, findings, items, events, drivers)
     sold, origins, found = inputs.sold, backtest_origins(inputs.sold.calendar), Findings()
     past = Estimate.of(np.empty((len(sold), len(origins), STEPS)))
     unforeseen = np.zeros(past.mean.shape, dtype=bool)
@@ -74,17 +77,17 @@ def forecast_inputs(inputs: Inputs, settings: Settings, findings: Findings) -> O
                 getattr(past, name)[:, position] = values
             unforeseen[:, position] = run.unforeseen
 
-    history, items, estimate = latest.history, inputs.items, latest.estimate.take(np.s_[:, : settings.horizon])
+    history, frame, estimate = latest.history, inputs.items, latest.estimate.take(np.s_[:, : settings.horizon])
     estimate, actuals, on_sale_days = (
         replace(estimate, mean=np.nan_to_num(estimate.mean)),
         history.actual.history(),
         None,
     )
     # Start and End come last, and not in the backtest: that scores an item together with those that it replaces.
-    if lifespans := find_lifespans(sold, items, history.succession, found):
+    if lifespans := find_lifespans(sold, frame, history.succession, found):
         ahead, dates = sold.calendar.following(settings.horizon), lifespans.dates()
         estimate = replace(estimate, mean=estimate.mean * lifespans.factors(estimate.mean, ahead))
-        items, on_sale_days = items.assign(**dates), day_number(np.column_stack(list(dates.values())), ahead)
+        frame, on_sale_days = frame.assign(**dates), day_number(np.column_stack(list(dates.values())), ahead)
         actuals[lifespans.after_end(sold.calendar)] = np.nan
     past.mean[origins <= history.actual.launch[:, None]] = np.nan
     # Only the very first promotion cannot be foreseen, so its error says nothing of those to come.
@@ -94,7 +97,7 @@ def forecast_inputs(inputs: Inputs, settings: Settings, findings: Findings) -> O
     findings.extend(found.as_noted)
     about = latest.modelled.models, latest.treatments, latest.details
     forecast = Forecast(history.baseline, history.actual, estimate, backtest, *about, settings.correction, on_sale_days)
-    return Outlook(forecast, items, sold, tuple(each for each in found.as_noted if each.topic.remark))
+    return Outlook(forecast, frame, sold, tuple(each for each in found.as_noted if each.topic.remark))
 
 
 @dataclass(frozen=True)

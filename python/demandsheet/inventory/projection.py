@@ -25,6 +25,7 @@ class Position:
     service_level: Floats
     minimum_order: Floats
     pack_size: Floats  # 0 where any amount can be ordered
+    unexplained: Floats | float = 0.0  # units sold since the count beyond all that was known to be there
 
 
 @dataclass(frozen=True)

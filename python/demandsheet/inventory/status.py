@@ -42,6 +42,7 @@ def reasons(table: pd.DataFrame, position: Position, projection: Projection, ove
         "flag": table["Flag"].to_numpy(),
         "on_hand": position.on_hand,
         "sold_since": position.sold_since,
+        "unexplained": position.unexplained,
         "lead_days": position.lead_days,
         "planned": projection.planned,
         "arriving": projection.arriving,
@@ -59,7 +60,10 @@ def reasons(table: pd.DataFrame, position: Position, projection: Projection, ove
 
 def _sentences(row: Any) -> Iterator[str]:
     if row.sold_since > 0:
-        yield f"{amount(row.on_hand + row.sold_since)} counted and {amount(row.sold_since)} sold since."
+        counted = row.on_hand + row.sold_since - row.unexplained
+        yield f"{amount(counted)} counted and {amount(row.sold_since)} sold since."
+    if row.unexplained > 0:
+        yield "More has come in than Orders shows: count again."
     stock = f"{amount(-row.on_hand)} already owed" if row.on_hand < 0 else f"{amount(row.on_hand)} on hand"
     if row.arriving > 0:
         stock += f" and {amount(row.arriving)} arriving"

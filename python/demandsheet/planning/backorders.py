@@ -7,17 +7,29 @@ import pandas as pd
 
 from demandsheet.core.arrays import Floats, Ints, group_sums
 from demandsheet.core.calendar import Calendar
-from demandsheet.core.cumulative import CumulativeDemand
-from demandsheet.core.demand import Demand
-from demandsheet.core.findings import Findings
+from demandsheet.core.findings import Findings, Topic
 from demandsheet.core.keys import STOCK_KEYS
+from demandsheet.core.series_index import SeriesIndex
 from demandsheet.core.settings import Settings
 from demandsheet.forecasting.pipeline import Outlook
 from demandsheet.ingest.tables import Table
 from demandsheet.inventory.projection import Position, project
 from demandsheet.inventory.status import flags, reasons
 from demandsheet.io.grid import Grid
-from demandsheet.planning.positions import read_orders, read_position
+from demandsheet.planning.positions import no_lower_than_empty, read_orders, read_position
+
+NO_STOCK = Topic(
+    "no_stock", "No item has an On hand.", "Give On hand and Lead time days to see what runs out.", "Items"
+)
+BLANK = Topic(
+    "stock_figure_blank", "{heading} is blank for {rows}.", "Their chance of running out is left blank.", "Items"
+)
+BEYOND_HORIZON = Topic(
+    "lead_time_beyond_horizon",
+    "The lead time of {rows} ends after the horizon.",
+    "The plan was carried on at its mean rate. A longer Horizon would follow the seasons.",
+    "Items",
+)
 
 
 @dataclass(frozen=True)
@@ -45,9 +57,10 @@ def project_backorders(
     distribution = outlook.forecast.total(index, position_of_row).around(group_sums(plan, position_of_row, len(index)))
     position = read_position(demand, items, settings, findings)
     open_orders = read_orders(orders, demand, position, settings, findings)
+    position = no_lower_than_empty(position, open_orders.receipts)
     cumulative = distribution.cumulative
     projection = project(position, open_orders.receipts, distribution, settings.excess_days)
-    _note_assumptions(demand, position, cumulative, findings)
+    _note_assumptions(index, position, cumulative.edges[-1], findings)
 
     price, cost = items["Price"].to_numpy(float), items["Cost"].to_numpy(float)
     table = pd.DataFrame(
@@ -84,18 +97,11 @@ def _dates(days: Floats, calendar: Calendar) -> np.ndarray:
     return (calendar.start + np.floor(days + 1e-6).astype("m8[D]")).astype("M8[s]")
 
 
-def _note_assumptions(demand: Demand, position: Position, cumulative: CumulativeDemand, findings: Findings) -> None:
+def _note_assumptions(index: SeriesIndex, position: Position, horizon_days: float, findings: Findings) -> None:
     counted = ~np.isnan(position.on_hand)
     if not counted.any():
-        findings.add("No item has an On hand.", "Give On hand and Lead time days to see what runs out.", sheet="Items")
+        findings.note(NO_STOCK)
         return
-    for heading, blank in (("On hand", ~counted), ("Lead time days", counted & np.isnan(position.lead_days))):
-        if blank.any():
-            finding = f"{heading} is blank for {demand.named(blank)}."
-            findings.add(finding, "Their chance of running out is left blank.", sheet="Items")
-    if (beyond := position.start + position.lead_days > cumulative.edges[-1]).any():
-        findings.add(
-            f"The lead time of {demand.named(beyond)} ends after the horizon.",
-            "The plan was carried on at its mean rate. A longer Horizon would follow the seasons.",
-            sheet="Items",
-        )
+    findings.note(BLANK, index.take(~counted), heading="On hand")
+    findings.note(BLANK, index.take(counted & np.isnan(position.lead_days)), heading="Lead time days")
+    findings.note(BEYOND_HORIZON, index.take(position.start + position.lead_days > horizon_days))

@@ -1,15 +1,15 @@
 """From the Items and Orders tables to each item's stock position and open orders."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from demandsheet.core.arrays import Floats, Ints, Mask, whole_units
 from demandsheet.core.cumulative import CumulativeDemand, day_number, end_of_sales
-from demandsheet.core.demand import Demand, row_key
-from demandsheet.core.findings import Findings, some
-from demandsheet.core.keys import code_key
+from demandsheet.core.demand import Demand
+from demandsheet.core.findings import Findings, Topic
+from demandsheet.core.series_index import SeriesIndex
 from demandsheet.core.settings import Settings
 from demandsheet.ingest.tables import Table
 from demandsheet.inventory.projection import Position
@@ -18,6 +18,33 @@ from demandsheet.inventory.supply import Receipts
 LONGEST_LEAD_DAYS = 3650
 RECENT_DAYS = 92  # sales that ended longer ago are an old export
 DAYS_AHEAD = 31  # a count may be dated at the coming month's end
+
+
+def _of_orders(code: str, finding: str, action: str) -> Topic:
+    return Topic(code, f"Orders {finding} ({{cells:some}}).", action, "Orders", warning=True)
+
+
+_EXPECTED = "Expected no sooner than a new order. Give the new date, or delete what has arrived."
+UNPLANNED = _of_orders("orders_unplanned", "name an item, or a branch of it, that is not planned", "Set aside.")
+NO_QUANTITY = _of_orders("orders_without_quantity", "have a blank or negative Quantity", "Set aside.")
+OVERDUE = _of_orders("orders_overdue", "are overdue: due before the stock was counted", _EXPECTED)
+UNDATED = _of_orders("orders_undated", "have no Due date", _EXPECTED)
+PASSED = _of_orders(
+    "orders_passed", "were due after the count but before {today}", "Taken as arrived. If overdue, give the new date."
+)
+OUT_OF_RANGE = Topic(
+    "stock_figure_odd", "{heading} is not {wanted} for {rows}.", "Read as blank.", "Items", warning=True
+)
+FUTURE_COUNT = Topic(
+    "future_count", "Counted on lies in the future for {rows}.", "Read as blank.", "Items", warning=True
+)
+OLD_COUNT = Topic(
+    "old_count",
+    "The stock of {rows} was counted before the sales end on {day}.",
+    "Later sales were taken off it, evenly within each period, down to 0. Later deliveries count only if on Orders.",
+    "Items",
+    warning=True,
+)
 
 
 @dataclass(frozen=True)
@@ -35,10 +62,9 @@ def last_day_sold(sold: Demand) -> np.datetime64:
 def read_position(sold: Demand, items: pd.DataFrame, settings: Settings, findings: Findings) -> Position:
     def within(heading: str, lowest: float, highest: float, default: float) -> Floats:
         values = items[heading].to_numpy(float)
-        if (odd := (values < lowest) | (values > highest)).any():
-            wanted = f"from {lowest:g} to {highest:g}" if np.isfinite(highest) else f"at least {lowest:g}"
-            finding = f"{heading} is not {wanted} for {sold.named(odd)}."
-            findings.add(finding, "Read as blank.", sheet="Items", warning=True)
+        odd = (values < lowest) | (values > highest)
+        wanted = f"from {lowest:g} to {highest:g}" if np.isfinite(highest) else f"at least {lowest:g}"
+        findings.note(OUT_OF_RANGE, sold.index.take(odd), heading=heading, wanted=wanted)
         return np.where(odd | np.isnan(values), default, values)
 
     today = end_of_sales(sold)
@@ -47,12 +73,7 @@ def read_position(sold: Demand, items: pd.DataFrame, settings: Settings, finding
     if (earlier := (counted + 1 < today) & ~np.isnan(on_hand)).any():
         rows = np.flatnonzero(earlier)
         sold_since[rows] = _sold_since(sold.take(rows), counted[rows] + 1)
-        findings.add(
-            f"The stock of {sold.named(earlier)} was counted before the sales end on {sold.last_day}.",
-            "Later sales were taken off it, evenly within each period. Later deliveries count only if on Orders.",
-            sheet="Items",
-            warning=True,
-        )
+        findings.note(OLD_COUNT, sold.index.take(earlier), day=sold.last_day)
     return Position(
         on_hand=on_hand - sold_since,
         counted=counted,
@@ -71,9 +92,7 @@ def _counting_day(sold: Demand, items: pd.DataFrame, settings: Settings, finding
     calendar, end = sold.calendar.following(1), end_of_sales(sold)
     counted = day_number(items["Counted on"].to_numpy(), calendar)
     latest = max(float(day_number(np.datetime64(settings.today), calendar)), end) + DAYS_AHEAD
-    if (ahead := counted > latest).any():
-        finding = f"Counted on lies in the future for {sold.named(ahead)}."
-        findings.add(finding, "Read as blank.", sheet="Items", warning=True)
+    findings.note(FUTURE_COUNT, sold.index.take(ahead := counted > latest))
     return np.where(np.isnan(counted) | ahead, end, counted)
 
 
@@ -87,29 +106,25 @@ def read_orders(
         return OpenOrders(Receipts(np.empty(0, np.int64), np.empty(0), np.empty(0)), nothing, nothing)
     frame = orders.frame
 
-    def point_out(lines: Mask, column: str, finding: str, action: str) -> None:
-        if lines.any():
-            cells = (orders.place(int(line), column).cell for line in np.flatnonzero(lines))
-            where = some(cells, int(lines.sum()))
-            findings.add(f"{finding} ({where}).", action, sheet="Orders", warning=True)
+    def note(topic: Topic, lines: Mask, column: str) -> None:
+        if cells := orders.addresses(lines, column):
+            findings.note(topic, cells=cells, today=settings.today)
 
-    rows = _rows_ordered(frame, sold)
+    rows = _rows_ordered(frame, sold.index)
     units = frame["Quantity"].to_numpy(float)
     due = day_number(frame["Due"].to_numpy(), sold.calendar.following(1))
     usable = (rows >= 0) & (units > 0)
     # A count on a day that the sales cover was made at that day's end, after its deliveries as after its sales.
     late = usable & ~(due >= (position.counted + (position.counted < end_of_sales(sold)))[rows])
-    point_out(rows < 0, "Item", "Orders name an item, or a branch of it, that is not planned", "Set aside.")
-    point_out((rows >= 0) & ~(units >= 0), "Quantity", "Orders have a blank or negative Quantity", "Set aside.")
-    expected = "Expected no sooner than a new order. Give the new date, or delete what has arrived."
-    point_out(late & ~np.isnan(due), "Due", "Orders are overdue: due before the stock was counted", expected)
-    point_out(late & np.isnan(due), "Due", "Orders have no Due date", expected)
+    note(UNPLANNED, rows < 0, "Item")
+    note(NO_QUANTITY, (rows >= 0) & ~(units >= 0), "Quantity")
+    note(OVERDUE, late & ~np.isnan(due), "Due")
+    note(UNDATED, late & np.isnan(due), "Due")
 
     # With sales that ended long ago, today's date says nothing about the orders unless it was given.
     today = float(day_number(np.datetime64(settings.today), sold.calendar.following(1)))
     if settings.as_of or today < end_of_sales(sold) + RECENT_DAYS:
-        passed = f"Orders were due after the count but before {settings.today}"
-        point_out(usable & ~late & (due < today), "Due", passed, "Taken as arrived. If overdue, give the new date.")
+        note(PASSED, usable & ~late & (due < today), "Due")
 
     days = np.where(late, (position.start + position.lead_days)[rows], due)
     dated = usable & ~np.isnan(days)
@@ -120,20 +135,25 @@ def read_orders(
     )
 
 
+def no_lower_than_empty(position: Position, receipts: Receipts) -> Position:
+    """What has been sold was there to sell. So sales beyond an old count show deliveries that we were not told of, and
+    not demand that is owed."""
+    arrived = np.bincount(
+        receipts.rows, receipts.units * (receipts.days < position.start[receipts.rows]), len(position.start)
+    )
+    lowest = np.minimum(position.on_hand + position.sold_since, -arrived)
+    return replace(
+        position, on_hand=np.maximum(position.on_hand, lowest), unexplained=np.maximum(lowest - position.on_hand, 0)
+    )
+
+
 def _sold_since(sold: Demand, day: Floats) -> Floats:
     rows = np.arange(len(sold))
     units = CumulativeDemand.sold(sold).between(rows, day, np.full(len(rows), end_of_sales(sold) + 1))
     return np.where(whole_units(sold.quantity), np.rint(units), units)
 
 
-def _rows_ordered(orders: pd.DataFrame, demand: Demand) -> Ints:
-    """The row that each order is for, or -1. The branch may be left out where it tells nothing apart."""
-    by_key = {key: row for row, key in enumerate(demand.keys)}
-    codes = pd.Series([code_key(item) for item in demand.items])
-    by_code = {code: row for row, code in codes.drop_duplicates(keep=False).items()}
-    has_branches = demand.has_branches
-    rows = [
-        by_key.get(row_key(item, branch), -1) if branch and has_branches else by_code.get(code_key(item), -1)
-        for item, branch in zip(orders["Item"].tolist(), orders["Branch"].tolist(), strict=True)
-    ]
-    return np.array(rows, dtype=np.int64)
+def _rows_ordered(orders: pd.DataFrame, index: SeriesIndex) -> Ints:
+    """The row that each order is for, or -1. A key may be left out where it tells nothing apart."""
+    scopes = index.match(orders[list(index.keys)])
+    return np.where((scopes.sizes == 1) & (orders["Item"] != ""), scopes.group, -1)

@@ -7,12 +7,21 @@ import pandas as pd
 
 from demandsheet.core.arrays import Floats, Ints, Texts
 from demandsheet.core.demand import Demand
-from demandsheet.core.findings import Findings, some
+from demandsheet.core.findings import Findings, Topic
 from demandsheet.core.keys import CATEGORY
 from demandsheet.core.settings import Settings
 from demandsheet.portfolio import matrix
 from demandsheet.portfolio.concentration import measure_concentration
 from demandsheet.portfolio.years import Span, choose_years
+
+BASIS = Topic("portfolio_basis", "{basis}", "Used for the ranks and roles.", "Portfolio")
+UNPRICED = Topic(
+    "portfolio_unpriced",
+    "The portfolio is to be by revenue, but these items have no Price: {rows}.",
+    "Ranked by units. Give every item a Price.",
+    "Items",
+    warning=True,
+)
 
 
 @dataclass(frozen=True)
@@ -37,7 +46,7 @@ def place_items(demand: Demand, items: pd.DataFrame, settings: Settings, finding
     years = choose_years(demand.calendar, settings.fiscal_start)
     prices = _prices(demand, items, settings, findings)
     basis = f"Sales are in {'units' if prices is None else 'revenue'}. {years.basis}"
-    findings.add(basis, "Used for the ranks and roles.", sheet="Portfolio")
+    findings.note(BASIS, basis=basis)
 
     def sold_in(span: Span) -> Floats:
         units = span.total(demand.quantity, demand.calendar)
@@ -82,12 +91,6 @@ def _prices(demand: Demand, items: pd.DataFrame, settings: Settings, findings: F
     prices = items["Price"].to_numpy(dtype=np.float64) if "Price" in items else np.full(len(demand), np.nan)
     unpriced = np.isnan(prices) & demand.quantity.any(axis=1)
     if unpriced.any():
-        names = some(dict.fromkeys(demand.items[unpriced]))
-        findings.add(
-            f"The portfolio is to be by revenue, but these items have no Price: {names}.",
-            "Ranked by units. Give every item a Price.",
-            sheet="Items",
-            warning=True,
-        )
+        findings.note(UNPRICED, demand.index.take(unpriced).grouped("Item")[0])
         return None
     return np.nan_to_num(prices)

@@ -6,14 +6,25 @@ import numpy as np
 
 from demandsheet.core.arrays import Floats
 from demandsheet.core.errors import InputError
-from demandsheet.core.findings import Findings
+from demandsheet.core.findings import Findings, Topic
 from demandsheet.evaluation import metrics
-from demandsheet.excel.arguments import Spill, as_cells, is_given, is_line, numbers, single_value
+from demandsheet.excel.arguments import (
+    ERROR_SHOWN,
+    UNDEFINED,
+    Spill,
+    as_cells,
+    is_given,
+    is_line,
+    numbers,
+    single_value,
+)
 from demandsheet.excel.functions.declaration import BLANK
 from demandsheet.io.grid import Grid
 
 Actual = Annotated[Grid, "What was sold: a row, a column, or a block with an item per row. Numbers only."]
 Forecasts = Annotated[Grid, "What was forecast for the same periods."]
+
+SKIPPED = Topic("zero_actuals", "Periods with an actual of 0: {count:,}.", "Skipped.")
 
 
 def DS_MAPE(actual: Actual, forecast: Forecasts) -> Spill:
@@ -21,7 +32,7 @@ def DS_MAPE(actual: Actual, forecast: Forecasts) -> Spill:
     findings = Findings()
     pair = _paired(actual, forecast, findings)
     if skipped := metrics.mape_skipped(*pair).sum():
-        findings.add(f"Periods with an actual of 0: {skipped:,}.", "Skipped.")
+        findings.note(SKIPPED, count=skipped)
     return _per_row(metrics.mape(*pair), findings, "has no period with sales and a forecast")
 
 
@@ -73,5 +84,5 @@ def _paired(actual: Grid, forecast: Grid, findings: Findings) -> Floats:
 
 def _per_row(scores: Floats, findings: Findings, undefined_when: str) -> Spill:
     if np.isnan(scores).any():
-        findings.add(f"#DIV/0! stands where an item {undefined_when}.", "")
+        findings.note(ERROR_SHOWN, error=UNDEFINED, cause=f"an item {undefined_when}")
     return Spill(as_cells(scores[:, None]).tolist(), findings)

@@ -9,16 +9,27 @@ import pandas as pd
 from demandsheet.core.errors import InputError
 from demandsheet.core.findings import Findings
 from demandsheet.core.keys import CATEGORY, code_key
+from demandsheet.core.series_index import SeriesIndex
 from demandsheet.core.settings import Settings
 from demandsheet.evaluation.classes import demand_classes
-from demandsheet.excel.arguments import NOT_AVAILABLE, UNDEFINED, History, Spill, as_cells, is_given, is_line, numbers
+from demandsheet.excel.arguments import (
+    ERROR_SHOWN,
+    NOT_AVAILABLE,
+    UNDEFINED,
+    History,
+    Spill,
+    as_cells,
+    is_given,
+    is_line,
+    numbers,
+)
 from demandsheet.excel.functions.declaration import BLANK, Missing, Period, Sales
 from demandsheet.io.grid import CellError, Grid
 from demandsheet.portfolio import matrix, place_items
 
 Categories = Annotated[Grid, "Each item's category, so that it is set against the best seller there."]
 CompetitorSales = Annotated[Grid, "The leading competitor's yearly sales of each item, in place of the best seller's."]
-NEW_ITEM = "#DIV/0! stands where an item sold nothing in the earlier span."
+NEW_ITEM = "an item sold nothing in the earlier span"
 
 
 def DS_RMS(
@@ -50,7 +61,7 @@ def DS_MGR(
     totals = numbers(sales, findings)
     growth = matrix.market_growth_rate(totals, _matched(last_year, numbers(last_year, findings), totals))
     if np.isnan(growth).any():
-        findings.add(NEW_ITEM, "")
+        findings.note(ERROR_SHOWN, error=UNDEFINED, cause=NEW_ITEM)
     return Spill(as_cells(growth).tolist(), findings)
 
 
@@ -94,9 +105,9 @@ def _placed(sales: History, heading: str, categories: Grid, competitor_sales: Gr
         )
     items = pd.DataFrame({"Competitor sales": sales.numbers_per_item(competitor_sales, "competitor_sales", 0)})
     table = place_items(demand, items, sales.settings, sales.findings).table
-    values = table[heading].set_axis(table["Item"].map(code_key))[[code_key(item) for item in demand.items]]
+    values = table[heading].iloc[SeriesIndex.of(table).find(demand.index.frame(["Item"]))]
     if values.isna().any():
-        sales.findings.add(NEW_ITEM, "")
+        sales.findings.note(ERROR_SHOWN, error=UNDEFINED, cause=NEW_ITEM)
     return sales.spill(values.to_numpy(), [heading])
 
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from demandsheet.excel.arguments import NOT_AVAILABLE, History, Spill
+from demandsheet.excel.arguments import ERROR_SHOWN, NOT_AVAILABLE, History, Spill
 from demandsheet.excel.functions.declaration import BLANK, Missing, Model, Period, Sales
 from demandsheet.io.grid import Grid
 
@@ -55,5 +55,5 @@ def DS_BACKORDER(
 
 def _spilled(sales: History, values: np.ndarray, heading: str) -> Spill:
     if np.isnan(values).any():
-        sales.findings.add("#N/A stands where an item's stock or lead time is not known.", "")
+        sales.findings.note(ERROR_SHOWN, error=NOT_AVAILABLE, cause="an item's stock or lead time is not known")
     return sales.spill(values, [heading], NOT_AVAILABLE)

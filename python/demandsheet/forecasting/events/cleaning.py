@@ -10,7 +10,7 @@ from demandsheet.core.arrays import Floats, Ints, kept_whole, whole_units
 from demandsheet.core.bookings import Reading
 from demandsheet.core.demand import Demand
 from demandsheet.core.findings import Findings, Topic
-from demandsheet.forecasting.events.coverage import Coverage
+from demandsheet.forecasting.coverage import EventCoverage
 from demandsheet.forecasting.events.listing import Kind
 
 MOSTLY_OUT = 0.5  # from this share of a period, the days in stock say too little about the whole
@@ -52,9 +52,9 @@ def take_out(demand: Demand, events: pd.DataFrame, findings: Findings) -> Demand
         reading[rows, periods] = Reading.EXCLUDED
         note(topic, rows, periods, demand.quantity[rows, periods])
 
-    one_offs = Coverage.of(events[events["Kind"] == Kind.ONE_OFF], demand.calendar)
+    one_offs = EventCoverage.of(events[events["Kind"] == Kind.ONE_OFF], demand.calendar)
     leave_out(ONE_OFF, one_offs.rows, one_offs.periods)
-    out = Coverage.of(events[events["Kind"] == Kind.STOCK_OUT], demand.calendar)
+    out = EventCoverage.of(events[events["Kind"] == Kind.STOCK_OUT], demand.calendar)
     share = out.share
     leave_out(STOCK_OUT, out.rows[share >= MOSTLY_OUT], out.periods[share >= MOSTLY_OUT])
 

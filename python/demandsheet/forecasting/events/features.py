@@ -9,7 +9,7 @@ from demandsheet.core.arrays import Floats, Ints, Mask, ratio
 from demandsheet.core.demand import Demand
 from demandsheet.core.findings import Findings, Topic
 from demandsheet.core.series_index import code_keys
-from demandsheet.forecasting.events.coverage import Coverage
+from demandsheet.forecasting.coverage import EventCoverage
 
 MOST_TYPES = 8  # rarer types count as a promotion of the usual sort
 # How far each feature's effect on the log uplift may be expected to lie from none.
@@ -37,7 +37,7 @@ class PromotionFeatures(NamedTuple):
 
 
 def describe_promotions(
-    demand: Demand, promotions: pd.DataFrame, coverage: Coverage, peers: list[Ints], findings: Findings
+    demand: Demand, promotions: pd.DataFrame, coverage: EventCoverage, peers: list[Ints], findings: Findings
 ) -> PromotionFeatures:
     """`peers` are groupings of the rows. A feature that is not given is taken to be the item's usual one."""
     past = coverage.periods < demand.calendar.length
@@ -55,7 +55,7 @@ def describe_promotions(
     return PromotionFeatures(np.column_stack(columns), np.array(leeway))
 
 
-def _types(promotions: pd.DataFrame, coverage: Coverage, past: Mask, findings: Findings) -> list[Floats]:
+def _types(promotions: pd.DataFrame, coverage: EventCoverage, past: Mask, findings: Findings) -> list[Floats]:
     """For each common type, the share of a cell's promoted days that are of it."""
     type_of_event, names = pd.factorize(code_keys(promotions["Type"]), sort=True)
     if names.tolist() == [""]:
@@ -72,7 +72,7 @@ def _types(promotions: pd.DataFrame, coverage: Coverage, past: Mask, findings: F
     return [ratio(covered, typed) for covered in days.values()]
 
 
-def _depth(promotions: pd.DataFrame, coverage: Coverage, past: Mask, findings: Findings) -> Floats:
+def _depth(promotions: pd.DataFrame, coverage: EventCoverage, past: Mask, findings: Findings) -> Floats:
     """Less the logarithm of the price, so that its effect is a price elasticity."""
     depths = -np.log1p(-promotions["Discount"].to_numpy(dtype=np.float64))
     depth = ratio(coverage.weighted(depths), coverage.share_with(~np.isnan(depths)))
@@ -81,7 +81,7 @@ def _depth(promotions: pd.DataFrame, coverage: Coverage, past: Mask, findings: F
     return depth
 
 
-def _reach(demand: Demand, coverage: Coverage, groups: Ints) -> Floats:
+def _reach(demand: Demand, coverage: EventCoverage, groups: Ints) -> Floats:
     """The share of the others in a row's group that are on promotion in the same period."""
     width = coverage.periods.max(initial=demand.calendar.length) + 1
     slots = groups[coverage.rows] * width + coverage.periods

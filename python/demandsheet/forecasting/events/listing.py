@@ -12,6 +12,7 @@ from demandsheet.core.demand import Demand
 from demandsheet.core.errors import InputError
 from demandsheet.core.findings import Findings, Topic
 from demandsheet.core.keys import KEYS
+from demandsheet.forecasting.coverage import days_named
 from demandsheet.ingest.tables import Table
 
 BLANKS = {"Type": "", "Uplift": np.nan, "Discount": np.nan}
@@ -137,18 +138,10 @@ def _checked(table: Table, calendar: Calendar, findings: Findings) -> pd.DataFra
     off_scale = (events["Discount"] < 0) | (events["Discount"] >= 1)
     refuse(off_scale, "Discount", "A Discount is from 0% to under 100%, not {:.0%}. A fifth off the price is 20%.")
 
-    # Results name a period by its first day, and so do people who list events for weekly or monthly sales.
-    first = events["From"].to_numpy(dtype="M8[D]")
-    last = events["To"].fillna(events["From"]).to_numpy(dtype="M8[D]")
-    names_periods = _begins_period(first, calendar) & _begins_period(last, calendar)
-    if calendar.period != "day":
-        _note(WHOLE_PERIODS, table, names_periods, findings, period=calendar.period)
-    last = np.where(names_periods, calendar.first_day(calendar.position(last) + 1) - 1, last)
+    last = (days_named(events["From"], events["To"], calendar)[1] - 1).astype("M8[D]")
+    widened = last > events["To"].fillna(events["From"]).to_numpy(dtype="M8[D]")
+    _note(WHOLE_PERIODS, table, widened, findings, period=calendar.period)
     return events.assign(Kind=kinds, To=last)
-
-
-def _begins_period(days: np.ndarray, calendar: Calendar) -> Mask:
-    return calendar.first_day(calendar.position(days)) == days
 
 
 def _match(events: pd.DataFrame, demand: Demand) -> pd.DataFrame:

@@ -13,8 +13,8 @@ from demandsheet.core.demand import Demand
 from demandsheet.core.findings import Findings, Topic
 from demandsheet.core.keys import CATEGORY
 from demandsheet.core.settings import Settings
+from demandsheet.forecasting.coverage import EventCoverage
 from demandsheet.forecasting.events.cleaning import rescaled
-from demandsheet.forecasting.events.coverage import Coverage
 from demandsheet.forecasting.events.features import describe_promotions
 from demandsheet.forecasting.events.ordinary import ordinary_sales
 from demandsheet.forecasting.events.uplift import PromotedPeriods, learn_uplifts
@@ -97,7 +97,7 @@ class Promotions:
     ) -> None:
         self._demand, self._steps, self._settings, self._findings = demand, steps, settings, findings
         calendar, index = demand.calendar, demand.index
-        self._cells = cells = Coverage.of(events, replace(calendar, length=calendar.length + steps))
+        self._cells = cells = EventCoverage.of(events, replace(calendar, length=calendar.length + steps))
         self._in_horizon = cells.periods < calendar.length + settings.horizon
         self._past, self._share = cells.periods < calendar.length, cells.share
         # One row's calendar says nothing of how far ahead another's is filled in.
