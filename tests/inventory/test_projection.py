@@ -35,7 +35,7 @@ STEADY = flat_forecast(weekly([70.0] * 104))
 
 def project(items, orders=(), forecast=STEADY, plan=None, findings=None, as_of=None):
     findings, settings = Findings() if findings is None else findings, Settings(as_of=as_of)
-    listed = pd.DataFrame({"Item": forecast.demand.items} | items)
+    listed = pd.DataFrame({"Item": forecast.index["Item"]} | items)
     frame = read_table(Grid.from_frame(listed), ITEMS, settings, findings).frame
     forecast = replace(forecast, on_sale_days=day_number(frame[["Start", "End"]], forecast.calendar))
     lines = Grid.from_rows([["Item", "Due", "Quantity", "Branch"], *orders], sheet="Orders")
@@ -194,7 +194,7 @@ def test_the_chance_with_receipts_agrees_with_a_simulation():
     random = np.random.default_rng(2)
     history = stats.poisson(50).ppf((random.permuted(np.tile(np.arange(104), (150, 1)), axis=1) + 0.5) / 104)
     forecast = flat_forecast(weekly(history), level=50)
-    orders = [(item, day(7 * week), 52) for item in forecast.demand.items for week in (1, 2, 3)]
+    orders = [(item, day(7 * week), 52) for item in forecast.index["Item"] for week in (1, 2, 3)]
     stated = project({"On hand": 56, "Lead time days": 28}, orders, forecast).table["Probability"].mean()
     sold = random.poisson(50, (100_000, 4)).cumsum(axis=1)
     each = sold > 56 + 52 * np.arange(4)
@@ -207,7 +207,7 @@ def test_more_stock_never_raises_the_chance_or_the_order(seed):
     random = np.random.default_rng(seed)
     sales = random.poisson(random.lognormal(0, 2, (30, 1)), (30, 104)) * random.choice([1, 0.37, 12], (30, 1))
     forecast = flat_forecast(weekly(sales))
-    orders = [(item, day(int(random.integers(-5, 90))), 9) for item in random.choice(forecast.demand.items, 40)]
+    orders = [(item, day(int(random.integers(-5, 90))), 9) for item in random.choice(forecast.index["Item"], 40)]
     items = {"Lead time days": random.uniform(0, 120, 30), "Lead time deviation": random.uniform(0, 5, 30)}
     on_hand = random.integers(-5, 40, 30)
     less, more = (project(items | {"On hand": on_hand + extra}, orders, forecast).table for extra in (0, 7))
@@ -239,3 +239,23 @@ def test_a_count_dated_years_ahead_hides_no_shortage():
     row = one(105, 30, items={"Counted on": "2052-01-06"}, findings=findings, as_of=day(3).date())
     assert (row["Flag"], row["Runs out"]) == ("Short", day(10))
     assert any("in the future" in found.finding and found.warning for found in findings)
+
+
+def test_sales_beyond_an_old_count_are_not_owed():
+    """250 were counted, and 700 have been sold since: 450 came from somewhere, and nobody waits for them."""
+    row = one(250, 14, items={"Counted on": day(-71)})
+    assert (row["Flag"], row["On hand"], row["Order quantity"]) == ("Short", 0, 140 + 70)
+    assert "250 counted and 700 sold since. More has come in than Orders shows" in row["Reason"]
+    listed = one(250, 14, [(-30, 600)], items={"Counted on": day(-71)})
+    assert (listed["Order by"], "count again" in listed["Reason"]) == (day(1), False)
+    assert one(-20, 14, items={"Counted on": day(-71)})["On hand"] == -20
+
+
+def test_channels_add_up_before_stock_is_projected():
+    demand = weekly([[70.0] * 104] * 3, items=["A"] * 3)
+    demand = replace(demand, index=demand.index.with_columns({"Channel": ["Web", "Shop", "Trade"]}))
+    lines = [("A", day(30), 90)]
+    (row,) = project({"On hand": 250, "Lead time days": 7}, lines, forecast=flat_forecast(demand)).table.to_dict(
+        "records"
+    )
+    assert (row["On hand"], row["On order"], row["Reorder point"], row["Runs out"]) == (250, 90, 210, day(8))

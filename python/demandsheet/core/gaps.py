@@ -110,7 +110,7 @@ def read_gaps(quantity: Floats, recorded: Mask, zeros: Mask, calendar: Calendar)
 
     unknown, stock_out, odd = np.zeros((3, *quantity.shape), dtype=bool)
     if len(rows := np.flatnonzero(steady & quiet.any(axis=1))):
-        seller = _Seller(*(each[rows] for each in (quantity, quiet, closed, zeros, sales, first, last, mean)))
+        seller = _Seller._make(each[rows] for each in _Seller(quantity, quiet, closed, zeros, sales, first, last, mean))
         steady[rows], odd[rows], stock_out[rows] = seller.interruptions(calendar.scale)
         unknown = odd & ~recorded
 
