@@ -45,7 +45,7 @@ class Read:
         self.span = (self.calendar.period, str(self.calendar.start), self.calendar.length)
         names = [
             f"{item}@{branch}" if branch else item
-            for item, branch in zip(self.demand.items, self.demand.branches, strict=True)
+            for item, branch in zip(self.demand.index["Item"], self.demand.index["Branch"], strict=True)
         ]
         self.sold = dict(zip(names, np.round(self.demand.quantity, 6).tolist(), strict=True))
 

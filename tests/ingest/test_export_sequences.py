@@ -85,7 +85,7 @@ def held(sheet):
     records, units = read_records(Grid.from_frame(sheet), SETTINGS, Findings()), Counter()
     rows, months = records.codes.rows[records.usable], records.days[records.usable].astype("M8[M]")
     for row, month, amount in zip(rows, months, records.units[records.usable], strict=True):
-        units[records.codes.items[row], records.codes.branches[row], str(month)] += amount
+        units[records.codes.index["Item"][row], records.codes.index["Branch"][row], str(month)] += amount
     return units
 
 

@@ -118,9 +118,9 @@ def test_only_a_column_so_named_is_the_branch():
 
 def test_codes_that_hold_their_store_need_no_branch():
     rows = [[*LONG, "Store"], *([f"S{store}_{item}", day, n, store] for store in (1, 2) for item, day, n in ROWS)]
-    assert not Read(rows).demand.has_branches
-    assert Read(rows, branch="Store").demand.has_branches
-    assert Read([[*LONG, "Store"], *([f"{item}-1", day, n, 1] for item, day, n in ROWS)]).demand.has_branches
+    assert not Read(rows).demand.index.has("Branch")
+    assert Read(rows, branch="Store").demand.index.has("Branch")
+    assert Read([[*LONG, "Store"], *([f"{item}-1", day, n, 1] for item, day, n in ROWS)]).demand.index.has("Branch")
 
 
 def test_unnamed_key_columns_are_joined_as_far_as_needed():

@@ -146,8 +146,7 @@ def _account(piece: pd.DataFrame, sales: LongParquet, timeline: Timeline) -> _Ac
 
 def _lines_of(piece: pd.DataFrame, sales: LongParquet, wanted: SeriesIndex) -> pd.DataFrame:
     records = sales.records(piece, Findings())
-    index = SeriesIndex.of({"Item": records.codes.items, "Branch": records.codes.branches})
-    chosen = np.append(wanted.find(index) >= 0, False)[records.codes.rows[:, 0]]
+    chosen = np.append(wanted.find(records.codes.index) >= 0, False)[records.codes.rows[:, 0]]
     return piece[piece[ROW].isin(records.table.body.row_numbers[chosen] - 1)]
 
 

@@ -1,115 +1,150 @@
 """The Items table, laid row for row beside the sales."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from demandsheet.core.arrays import Ints, Mask, Texts
-from demandsheet.core.demand import Demand, row_key
-from demandsheet.core.findings import SHOWN, Findings, some
-from demandsheet.core.keys import code_key, label
+from demandsheet.core.arrays import Floats, Ints, Mask, pick, positions
+from demandsheet.core.errors import InputError, Place
+from demandsheet.core.findings import SHOWN, Findings, Topic, some
+from demandsheet.core.keys import KEYS, STOCK_KEYS, USUAL_GROUPS, code_key
+from demandsheet.core.scopes import Scopes
+from demandsheet.core.series_index import SeriesIndex
+from demandsheet.ingest.sales.reader import Sales
 from demandsheet.ingest.schemas import ITEMS, blank_column
+from demandsheet.ingest.tables import Table
 
-if TYPE_CHECKING:
-    from demandsheet.ingest.sales.reader import Sales
-    from demandsheet.ingest.tables import Table
+ON_HAND = "On hand"
+_NO_CODE = "\1"
 
-Columns = dict[str, NDArray[Any]]
+LISTED_AGAIN = Topic(
+    "item_listed_again",
+    "An item is listed again with another value in {cells:some}.",
+    "Its first value is used. Keep one row for each item and branch.",
+    "Items",
+    warning=True,
+)
+STOCK_ADDED = Topic(
+    "stock_added_up", "Items has branches, and the sales have none.", "On hand was added up per item.", "Items"
+)
+STOCK_SHARED = Topic(
+    "stock_without_branch",
+    "On hand is given without a branch for {items:some}, which several branches sell.",
+    "Each branch is taken to hold that much. Give a row for each branch.",
+    "Items",
+    warning=True,
+)
+UNMATCHED = Topic(
+    "items_unmatched",
+    "These rows of Items match nothing in the sales: {named}.",
+    "They are not used.{hint}",
+    "Items",
+    warning=True,
+)
+
+
+def align_items(table: Table | None, sales: Sales, findings: Findings) -> pd.DataFrame:
+    """A row for each row of the sales, with every key, every group and every column of Items.
+
+    Each cell comes from the narrowest row of Items that fills it, else from the sales. On hand is that of the row's
+    item and branch, so it is the same for each of their channels and must not be added up over them.
+    """
+    index = sales.demand.index
+    for group in index.groups:
+        known = group in (*USUAL_GROUPS, *sales.catalogue, *(table.columns if table else ()))
+        if not (known or index.has(group)):
+            problem = f"Neither Sales nor Items has a column {group!r}. Add it to one, or take it out of --groups."
+            raise InputError(problem, Place())
+    columns = {column.heading: blank_column(column, len(index)) for column in ITEMS.columns}
+    columns |= {name: index[name] for name in (*KEYS, *index.groups)}
+    details = [heading for heading in columns if heading not in KEYS]
+    for heading in sales.catalogue.columns.intersection(details):
+        carried = sales.catalogue[heading].to_numpy(columns[heading].dtype)
+        columns[heading] = np.where(_given(carried) & ~pd.isna(carried), carried, columns[heading])
+    if table is not None and len(table.frame):
+        columns |= _laid_over({name: columns[name] for name in details if name in table.frame}, table, index, findings)
+    return pd.DataFrame(columns)
 
 
 def _given(values: NDArray[Any]) -> Mask:
     return values != "" if values.dtype == object else ~pd.isna(values)
 
 
-def align_items(table: "Table | None", sales: "Sales", findings: Findings) -> pd.DataFrame:
-    """Each cell comes from the item's row for that branch, else its row without a branch, else the sales."""
-    demand = sales.demand
-    columns = {column.heading: blank_column(column, len(demand)) for column in ITEMS.columns}
-    columns |= {"Item": demand.items, "Branch": demand.branches, "Category": demand.categories}
-    for heading in sales.catalogue.columns.intersection(list(columns)[2:]):
-        known = sales.catalogue[heading].to_numpy(columns[heading].dtype)
-        columns[heading] = np.where(_given(known) & ~pd.isna(known), known, columns[heading])
-    if table is not None and len(table.frame):
-        _lay_over(columns, table, demand, findings)
-    return pd.DataFrame(columns)
+def _matched(index: SeriesIndex, entries: SeriesIndex) -> Scopes:
+    """By the keys that the sales have. An entry without a branch holds for all, even if some sales have none."""
+    rows = SeriesIndex.of({key: np.where(index[key] == "", _NO_CODE, index[key]) for key in index.keys})
+    return rows.match(entries.frame(index.keys))
 
 
-def _lay_over(columns: Columns, table: "Table", demand: Demand, findings: Findings) -> None:
-    items, branches = table.frame["Item"].to_numpy(object), table.frame["Branch"].to_numpy(object)
-    listed, keys = pd.factorize(np.array([row_key(*row) for row in zip(items, branches, strict=True)], object))
-    index = pd.Index(keys, dtype=object)
-    own = index.get_indexer(demand.keys)
-    shared = index.get_indexer(np.array([row_key(item) for item in demand.items], object))
-    used = np.isin(listed, np.concatenate([own, shared]))
-    # Sales without branches take an item's details from any of its branches, and the stock of them all.
-    pooled = np.full(len(items), -1)
-    if not demand.has_branches:
-        pooled = pd.Index(demand.keys, dtype=object).get_indexer(np.array([row_key(item) for item in items], object))
-        pooled[branches == ""] = -1
+def _laid_over(
+    columns: dict[str, NDArray[Any]], table: Table, index: SeriesIndex, findings: Findings
+) -> dict[str, NDArray[Any]]:
+    entries = SeriesIndex.of(table.frame)
+    same, named, scopes = entries.find(entries), entries["Item"] != "", _matched(index, entries)
+    used = named & scopes.matched
+    # Sales without branches take an item's details from any of its branches, after its row without one.
+    order = np.argsort(sum(entries[key] != "" for key in KEYS), kind="stable")
     disagreeing: list[str] = []
-    for heading in list(columns)[2:]:
-        if heading not in table.frame:
+    for heading, so_far in columns.items():
+        values = table.frame[heading].to_numpy(so_far.dtype)
+        if not len(rows := np.flatnonzero(_given(values))):
             continue
-        values = table.frame[heading].to_numpy(columns[heading].dtype)
-        rows = np.flatnonzero(_given(values))
-        source = _first_of_each(listed[rows], rows, len(keys))
-        counted = rows[source[listed[rows]] == rows]
-        disagreeing += [table.place(row, heading).cell for row in rows[values[rows] != values[source[listed[rows]]]]]
-        spread = counted[pooled[counted] >= 0]
-        result = columns[heading].copy()
-        for chosen in (_first_of_each(pooled[spread], spread, len(demand))[:-1], source[shared], source[own]):
-            result[chosen >= 0] = values[chosen[chosen >= 0]]
-        if heading == "On hand":
-            summed = pooled[spread][source[own][pooled[spread]] < 0]
-            result[summed] = np.bincount(pooled[spread], values[spread], len(demand))[summed]
-            _note_shared_stock(demand, (source[shared] >= 0) & (source[own] < 0), findings)
-        columns[heading] = result
+        first = rows[positions(same[rows], same[rows])]
+        disagreeing += [table.place(row, heading).cell for row in rows[values[rows] != values[first]]]
+        counted = named & np.isin(np.arange(len(values)), first)
+        if heading == ON_HAND:
+            stock, found = _on_hand(index, entries.take(counted), values[counted], findings)
+            used[counted] |= found
+            columns[heading] = np.where(np.isnan(stock), so_far, stock)
+        else:
+            source = pick(order, scopes.take(order).narrowest(counted[order]), -1)
+            columns[heading] = np.where(source >= 0, values[source], so_far)
     if disagreeing:
-        findings.add(
-            f"An item is listed again with another value in {some(disagreeing)}.",
-            "Its first value is used. Keep one row for each item and branch.",
-            sheet="Items",
-            cell=disagreeing[0],
-            warning=True,
-        )
-    if (pooled >= 0).any():
-        findings.add("Items has branches, and the sales have none.", "On hand was added up per item.", sheet="Items")
-    _note_unmatched(table, np.flatnonzero(~used & (pooled < 0)), items, demand, findings)
+        findings.note(LISTED_AGAIN, cell=disagreeing[0], cells=disagreeing)
+    if not index.has("Branch") and entries.take(used).has("Branch"):
+        findings.note(STOCK_ADDED)
+    _note_unmatched(table, np.flatnonzero(~used), entries, index, findings)
+    return columns
 
 
-def _first_of_each(groups: Ints, rows: Ints, count: int) -> Ints:
-    """Per group its first row, or -1. One more -1 stands at the end, for look-ups that failed."""
-    first = np.full(count + 1, -1)
-    present, positions = np.unique(groups, return_index=True)
-    first[present] = rows[positions]
-    return first
+def _on_hand(index: SeriesIndex, entries: SeriesIndex, units: Floats, findings: Findings) -> tuple[Floats, Mask]:
+    """For each row the stock of its position, and for each entry whether it has one."""
+    stocks, position = index.grouped(*STOCK_KEYS)
+    listed, place, units = _added_up(entries, units, STOCK_KEYS, repeats=True)
+    listed, merged, units = _added_up(listed, units, stocks.keys, repeats=False)
+    scopes = _matched(stocks, listed)
+    source = scopes.narrowest(scopes.matched)
+    shared = (np.bincount(source[source >= 0], minlength=len(listed)) > 1) & scopes.matched
+    if shared.any():
+        findings.note(STOCK_SHARED, items=pd.unique(stocks["Item"][pick(shared, source, False)]))
+    return pick(units, source)[position], scopes.matched[merged][place]
 
 
-def _note_shared_stock(demand: Demand, shared: Mask, findings: Findings) -> None:
-    items = pd.Series(demand.items[shared])
-    if (again := items.duplicated()).any():
-        findings.add(
-            f"On hand is given without a branch for {some(items[again].unique())}, which several branches sell.",
-            "Each branch is taken to hold that much. Give a row for each branch.",
-            sheet="Items",
-            warning=True,
-        )
+def _added_up(
+    entries: SeriesIndex, units: Floats, keys: tuple[str, ...], repeats: bool
+) -> tuple[SeriesIndex, Ints, Floats]:
+    """The stock per `keys`: that of an entry with no further key, or else the sum of those with one.
+
+    With `repeats`, entries that all say the same give one stock again and again, as a report by channel does.
+    """
+    wholes, group = entries.grouped(*keys)
+    parts = pd.Series(units).groupby(group)
+    stock = parts.sum().mask(repeats & (parts.nunique() == 1), parts.first()).to_numpy()
+    own = entries.find(wholes)
+    return wholes, group, np.where(own >= 0, units[own], stock)
 
 
-def _note_unmatched(table: "Table", rows: Ints, items: Texts, demand: Demand, findings: Findings) -> None:
+def _note_unmatched(table: Table, rows: Ints, entries: SeriesIndex, index: SeriesIndex, findings: Findings) -> None:
     if not len(rows):
         return
-    branches = table.frame["Branch"].to_numpy(object)
-    named = (f"{label(items[row] or 'no item', branches[row])} ({table.place(row).cell})" for row in rows)
-    sold = {code_key(item).lstrip("0"): item for item in demand.items}
-    alike = [sold.get(code_key(item).lstrip("0"), item) for item in items[rows[:SHOWN]]]
-    hint = next((code for code, item in zip(alike, items[rows], strict=False) if code_key(code) != code_key(item)), "")
-    findings.add(
-        f"These rows of Items match nothing in the sales: {some(named, len(rows))}.",
-        "They are not used." + (f" The sales have {hint}: leading zeros tell codes apart." if hint else ""),
-        sheet="Items",
-        cell=table.place(rows[0]).cell,
-        warning=True,
+    shown = entries.take(rows[:SHOWN])
+    labels = shown.with_columns({"Item": np.where(shown["Item"] == "", "no item", shown["Item"])}).labels()
+    named = (f"{label} ({table.place(row).cell})" for label, row in zip(labels, rows, strict=False))
+    sold = {code_key(item).lstrip("0"): item for item in index["Item"]}
+    alike = ((sold.get(code.lstrip("0"), code), code) for code in shown.folded("Item"))
+    hints = (
+        f" The sales have {item}: leading zeros tell codes apart." for item, code in alike if code_key(item) != code
     )
+    findings.note(UNMATCHED, cell=table.place(rows[0]).cell, named=some(named, len(rows)), hint=next(hints, ""))

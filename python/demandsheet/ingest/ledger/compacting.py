@@ -7,7 +7,7 @@ from demandsheet.core.calendar import Calendar
 from demandsheet.core.findings import Findings, some
 from demandsheet.core.settings import Settings
 from demandsheet.ingest.headings import LATE, SUMMED_TO
-from demandsheet.ingest.ledger.sales_sheet import DAY, UNITS, key_headings, mark_headings, summed_ledger
+from demandsheet.ingest.ledger.sales_sheet import DAY, UNITS, group_headings, key_headings, mark_headings, summed_ledger
 
 BY_DAY = 35  # of the latest days, which show how the last period ends
 
@@ -60,7 +60,7 @@ def one_row_per_key(ledger: pd.DataFrame, settings: Settings, findings: Findings
     keys = [heading for heading in (*key_headings(settings), LATE) if heading in ledger]
     others = [heading for heading in ledger if heading not in (*keys, DAY, UNITS)]
     varying = ledger.groupby(keys, dropna=False)[others].nunique().max() > 1 if others else pd.Series([], dtype=bool)
-    latest = (settings.category or "Category", "Description", "Price", "Cost")
+    latest = (*group_headings(ledger, settings), "Description", "Price", "Cost")
     lost = [heading for heading in varying.index[varying] if heading not in latest]
     findings.add(
         "Sales is full, so it now has a column for each period.",

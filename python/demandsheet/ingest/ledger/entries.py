@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from demandsheet.core.arrays import Floats, Ints, Mask, Texts
-from demandsheet.core.keys import code_key
+from demandsheet.core.keys import STOCK_KEYS, code_key
 from demandsheet.core.settings import Settings
 from demandsheet.ingest.headings import LATE, LINE_COUNT, LINE_NUMBER, ORDER_NUMBER, SUMMED_TO, plain
 from demandsheet.ingest.ledger.sales_sheet import DAY, UNITS, item_headings, key_headings
@@ -25,9 +25,11 @@ class Entries:
     new: Mask  # of the export
     keys: Ints  # the planned row
     items: Ints
-    sites: Ints  # the rest of the key
+    sites: Ints  # the branch, by which exports are often split
     item_names: Texts  # by number, as are the sites'
     site_names: Texts
+    channels: Ints  # the rest of the key
+    channel_names: Texts
     days: Ints  # a row inside a sum over several days has that sum's first day
     spans: Ints  # the days that a row stands for
     units: Floats  # NaN where there is no number
@@ -128,13 +130,18 @@ def side_by_side(old: pd.DataFrame, new: pd.DataFrame, told_by: list[str], setti
         return numbers, np.array(names, object)
 
     items, item_names = codes(item_headings(settings))
-    sites, site_names = codes([name for name in key_headings(settings) if name not in item_headings(settings)])
+    stocked = key_headings(settings, STOCK_KEYS)
+    sites, site_names = codes([name for name in stocked if name not in item_headings(settings)])
+    channels, channel_names = codes([name for name in key_headings(settings) if name not in stocked])
     dates = column(DAY).to_numpy("M8[D]")
     days = np.where(np.isnat(dates), UNDATED, dates.astype(np.int64))
     spans = np.ones(len(days), np.int64)
     if SUMMED_TO in old:
         days, spans = _into_sums(days, pd.to_datetime(column(SUMMED_TO), errors="coerce").to_numpy("M8[D]"))
-    keys, said = numbered(items, sites), np.concatenate([[""], references(old, told_by), references(new, told_by)])
+    keys, said = (
+        numbered(items, sites, channels),
+        np.concatenate([[""], references(old, told_by), references(new, told_by)]),
+    )
     found, distinct = pd.factorize(said)
     return Entries(
         new=np.arange(len(days)) >= len(old),
@@ -143,6 +150,8 @@ def side_by_side(old: pd.DataFrame, new: pd.DataFrame, told_by: list[str], setti
         sites=sites,
         item_names=item_names,
         site_names=site_names,
+        channels=channels,
+        channel_names=channel_names,
         days=days,
         spans=spans,
         units=pd.to_numeric(column(UNITS), errors="coerce").to_numpy(float),

@@ -139,7 +139,8 @@ def _cut_off(entries: Entries, overlap: Overlap, periods: Calendar, totals: bool
     if not (len(keys) and fewer and 2 * len(keys) >= steady):
         return ""
     first = np.unique(entries.keys, return_index=True)[1][keys]
-    names = map(label, entries.item_names[entries.items[first]], entries.site_names[entries.sites[first]])
+    places = entries.site_names[entries.sites[first]], entries.channel_names[entries.channels[first]]
+    names = map(label, entries.item_names[entries.items[first]], *places)
     return (
         f"This export looks cut off: it has no sales {when} for {len(keys):,} of the {steady:,} steady sellers "
         f"({some(names)})."

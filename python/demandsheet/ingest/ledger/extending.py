@@ -1,5 +1,6 @@
 """Adding a newer export to the Sales sheet: it replaces what it plainly covers, and nothing else."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -27,6 +28,7 @@ from demandsheet.ingest.ledger.whole_periods import in_periods, on_first_days
 from demandsheet.ingest.sales.panel import figure
 from demandsheet.ingest.sales.period_ends import TO_LAST_DAY
 from demandsheet.ingest.sales.records import Records, read_records
+from demandsheet.ingest.sales.roles import plural
 from demandsheet.ingest.sales.timeline import LINES, Coverage, coverage_of, planning_calendar, refuse_strays
 from demandsheet.io.dates import AmbiguousDates, own_period
 from demandsheet.io.grid import SHEET_ROWS, Grid
@@ -51,9 +53,12 @@ def extend_sales(
     known = coverage_of(old)
     by_day = known.grain in (LINES, "day")
     new = _read_export(new_grid, known, settings if by_day else replace(settings, period=known.grain), findings)
-    if bool(old.roles.branch) != bool(new.roles.branch):
-        having, lacking = ("The Sales sheet", "this export") if old.roles.branch else ("This export", "the Sales sheet")
-        raise InputError(f"{having} has branches, and {lacking} has none. Export the sales as before.", new.source)
+    for key in sorted(old.roles.keys.keys() ^ new.roles.keys.keys()):
+        having, lacking = (
+            ("The Sales sheet", "this export") if key in old.roles.keys else ("This export", "the Sales sheet")
+        )
+        problem = f"{having} has {plural(key)}, and {lacking} has none. Export the sales as before."
+        raise InputError(problem, new.source)
     fresh = coverage_of(new)
     if _holds_last_days(old, known, new, fresh, findings):
         old, known = replace(old, days=old.days - TO_LAST_DAY), replace(known, days=known.days - TO_LAST_DAY)
@@ -123,10 +128,10 @@ def _read_sheet(grid: Grid, settings: Settings) -> tuple[Records, Settings]:
         return read_records(grid, settings, Findings()), settings
     except InputError as fault:
         unnamed = replace(settings, item=(), date=(), quantity=None, branch=None, category=None)
-        try:
-            return read_records(grid, unnamed, Findings()), unnamed
-        except InputError:
-            raise fault from None
+        for fewer in (unnamed, replace(unnamed, channel=None)):
+            with suppress(InputError):
+                return read_records(grid, fewer, Findings()), fewer
+        raise fault from None
 
 
 def _in_headings(ledger: pd.DataFrame, read_with: Settings, settings: Settings, new: Records) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """An export as the Sales sheet holds it: without titles and totals, with real dates and numbers.
 
 The sheet reads back to the same Demand under the same settings, so a column that a setting names keeps that name.
-The others that matter are headed Item, Branch, Category, Date and Quantity. The user's own columns follow.
+The others that matter are headed by their key or group, Date and Quantity. The user's own columns follow.
 """
 
 import re
@@ -13,12 +13,15 @@ from numpy.typing import NDArray
 
 from demandsheet.core.errors import InputError
 from demandsheet.core.findings import Findings
+from demandsheet.core.keys import CATEGORY, KEYS
 from demandsheet.core.settings import Settings
-from demandsheet.ingest.headings import IN_STOCK, LATE, LINE_COUNT, OUT_OF_STOCK, PROMOTION, SUMMED_TO, TOTAL, plain
-from demandsheet.ingest.sales.details import detail_columns, read_catalogue, read_categories
+from demandsheet.ingest.headings import IN_STOCK, LATE, LINE_COUNT, OUT_OF_STOCK, PROMOTION, SUMMED_TO, SUPPLIER, plain
+from demandsheet.ingest.sales.details import detail_columns, read_catalogue
 from demandsheet.ingest.sales.period_ends import as_headed
 from demandsheet.ingest.sales.records import Records
+from demandsheet.ingest.sales.roles import KNOWN_BY_HEADING, group_names, named_column
 from demandsheet.ingest.sales.timeline import LINES, Coverage, refuse_strays, settle_timeline
+from demandsheet.ingest.totals import is_total
 from demandsheet.io.amounts import read_amounts
 from demandsheet.io.date_parser import read_label
 from demandsheet.io.grid import Grid, cell_text, joined_codes
@@ -47,14 +50,25 @@ def item_headings(settings: Settings) -> list[str]:
     return list(settings.item or ["Item"])
 
 
-def key_headings(settings: Settings) -> list[str]:
+def heading_of(name: str, settings: Settings) -> str:
+    """That of a group, or of a key other than Item, on the sheet."""
+    return (name in (*KEYS, CATEGORY) and named_column(settings, name)) or name
+
+
+def key_headings(settings: Settings, among: tuple[str, ...] = KEYS) -> list[str]:
     """The columns that can name a planned row."""
-    return [*item_headings(settings), settings.branch or "Branch"]
+    keys = (key for key in among[1:] if key in KNOWN_BY_HEADING or named_column(settings, key))
+    return [*item_headings(settings), *(heading_of(key, settings) for key in keys)]
+
+
+def group_headings(ledger: pd.DataFrame, settings: Settings) -> list[str]:
+    groups, keys = [heading_of(name, settings) for name in group_names(settings)], key_headings(settings)
+    return [heading for heading in ledger if (heading in groups or heading in SUPPLIER) and heading not in keys]
 
 
 def mark_headings(ledger: pd.DataFrame, settings: Settings) -> list[str]:
     """The columns in which lines must agree to be summed."""
-    named = (*key_headings(settings), settings.category or "Category", *settings.date, SUMMED_TO)
+    named = (*key_headings(settings), *group_headings(ledger, settings), *settings.date, SUMMED_TO)
     flags = (IN_STOCK, OUT_OF_STOCK, PROMOTION)
     return [heading for heading in ledger if heading in named or any(heading in names for names in flags)]
 
@@ -73,12 +87,8 @@ def ledger_of(records: Records, settings: Settings) -> pd.DataFrame:
             add(heading, column, as_text=True)
     else:
         columns[key_headings(settings)[0]] = records.codes.spellings[records.codes.spelled.ravel()]
-    for heading, found in (
-        (settings.branch or "Branch", roles.branch),
-        (settings.category or "Category", roles.category),
-    ):
-        for column in found:
-            add(heading, column, as_text=True)
+    for name, column in (roles.keys | roles.groups).items():
+        add(heading_of(name, settings), column, as_text=True)
     for heading, column in zip(settings.date, records.date_columns, strict=True) if len(settings.date) > 1 else ():
         add(heading, column)
     columns[DAY] = records.days.ravel().astype("M8[s]")
@@ -89,7 +99,7 @@ def ledger_of(records: Records, settings: Settings) -> pd.DataFrame:
     taken = {plain(heading) for heading in (*columns, *settings.date, settings.quantity or "", "Date", "Quantity")}
     for column in records.other_columns:
         heading = table.headings[column] or f"Column {table.letter(column)}"
-        if across > 1 and (TOTAL.fullmatch(heading) or read_label(heading) or table.headings.count(heading) > 1):
+        if across > 1 and (is_total(heading) or read_label(heading) or table.headings.count(heading) > 1):
             continue  # figures of some periods, which newer sales would make wrong
         while heading in columns or plain(heading) in taken - {"day", "units"}:
             heading += " 2"
@@ -113,11 +123,11 @@ def _typed(cells: Grid, records: Records, settings: Settings) -> NDArray[Any]:
 def summed_by_day(ledger: pd.DataFrame, records: Records, settings: Settings, findings: Findings) -> pd.DataFrame:
     """The column Lines counts the order lines in each sum, and tells the reader that they are order lines."""
     table = records.table
-    carried = read_catalogue(records, read_categories(records), settings, Findings())
+    carried = read_catalogue(records, settings, Findings())
     details = [table.headings[column] for heading, column in detail_columns(records).items() if heading in carried]
     keys = mark_headings(ledger, settings)
     ledger = ledger.assign(**{LINE_COUNT: ledger[LINE_COUNT].fillna(1) if LINE_COUNT in ledger else 1})
-    others = [name for name in ledger if plain(name) in map(plain, details) or name == LATE]
+    others = [name for name in ledger if name not in keys and (plain(name) in map(plain, details) or name == LATE)]
     summed = summed_ledger(ledger[[*keys, DAY, UNITS, LINE_COUNT, *others]], keys)
     lost = [column for column in records.other_columns if table.headings[column] not in summed]
     findings.add(

@@ -11,7 +11,7 @@ from demandsheet.core.periods import PERIODS
 from demandsheet.core.settings import Settings
 from demandsheet.ingest.headings import LATE
 from demandsheet.ingest.ledger.entries import SOLD, numbered, order_columns, references, side_by_side, total
-from demandsheet.ingest.ledger.sales_sheet import DAY, UNITS, key_headings, summed_ledger
+from demandsheet.ingest.ledger.sales_sheet import DAY, UNITS, group_headings, key_headings, summed_ledger
 from demandsheet.ingest.sales.panel import figure, portions
 from demandsheet.ingest.sales.timeline import Coverage
 
@@ -55,7 +55,7 @@ def in_periods(
     lates = _marked(on_first_days(added, sheet), added, late, order_columns(kept, added))[late]
     body = added[~late & added[DAY].notna()]
     keys = [heading for heading in key_headings(settings) if heading in added]
-    details = [heading for heading in added if heading in (settings.category or "Category", "Description", "Price")]
+    details = [*group_headings(added, settings), *added.columns.intersection(["Description", "Price"])]
     columns = [*keys, *details, *(settings.date if len(settings.date) > 1 else ()), DAY, UNITS]
     parts = [lates[[*columns, LATE]]] if late.any() else []
     if len(body):

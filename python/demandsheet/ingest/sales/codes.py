@@ -1,4 +1,4 @@
-"""Item and branch codes: which spellings are one, and the order in which they are listed."""
+"""From the codes in the sales to the planned rows: which spellings are one, their order, and their groups."""
 
 import re
 from dataclasses import dataclass
@@ -6,24 +6,57 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from demandsheet.core.arrays import Floats, Ints, Texts
-from demandsheet.core.findings import Findings, some
+from demandsheet.core.arrays import Floats, Ints, Mask, Texts
+from demandsheet.core.findings import Findings, Topic
 from demandsheet.core.keys import code_key
+from demandsheet.core.series_index import SeriesIndex
 from demandsheet.ingest.header_table import Headed
-from demandsheet.ingest.headings import TOTAL
 from demandsheet.ingest.sales.roles import Roles
-from demandsheet.io.grid import Grid, first_rows, joined_codes
+from demandsheet.ingest.totals import is_total
+from demandsheet.io.grid import Grid, cell_text, first_rows, joined_codes
 
 ROUNDED = re.compile(r"\d[.,]\d+E\+\d+")
+LARGEST_CHANNELS, OTHER = 20, "Other"
+
+MERGED = Topic(
+    "codes_merged",
+    "These {key} codes differ only in letter case or spacing: {codes:some}.",
+    "Each is one code, as in Excel's look-ups.",
+    "Sales",
+)
+OTHER_CHANNELS = Topic(
+    "other_channels",
+    "The {kept} largest channels are planned apart, and the rest are not: {codes:some}.",
+    f"They are planned together as {OTHER}.",
+    "Sales",
+)
+ROUNDED_CODES = Topic(
+    "codes_rounded",
+    "A spreadsheet has rounded the item codes {codes:some}, so several items may share one.",
+    "Use the original export, without saving it from a spreadsheet.",
+    "Sales",
+    warning=True,
+)
+LEADING_ZEROS = Topic(
+    "codes_differ_in_zeros",
+    "Some item codes differ only in leading zeros: {codes:some}.",
+    "They are kept apart. If they are one item, spell them alike.",
+    "Sales",
+    warning=True,
+)
 
 
 @dataclass(frozen=True)
 class Codes:
-    items: Texts  # one per row of the panel, as are the branches
-    branches: Texts
+    index: SeriesIndex  # the rows of the panel
     rows: Ints  # each record's row of the panel, or -1 if it has no item
     spellings: Texts  # of the items, as typed
     spelled: Ints  # each record's spelling
+
+    @property
+    def pooled(self) -> Mask:
+        """The rows of the panel that hold many customers, so that several records for one period are no repeat."""
+        return self.index.folded("Channel") == code_key(OTHER)
 
 
 def _joined(cells: Grid) -> tuple[Ints, Texts]:
@@ -45,57 +78,69 @@ def _merged(spellings: Texts, weights: Floats, what: str, findings: Findings) ->
     for place, sold in shared.items():
         codes[place] = min((-round(abs(units), 6), spelling) for spelling, units in sold.items())[1]
     if merged := sorted(" = ".join(sorted(sold)) for sold in shared.values() if len(sold) > 1):
-        findings.add(
-            f"These {what} codes differ only in letter case or spacing: {some(merged)}.",
-            "Each is one code, as in Excel's look-ups.",
-            sheet="Sales",
-        )
+        findings.note(MERGED, key=what, codes=merged)
     return places, codes
 
 
-def read_codes(table: Headed, roles: Roles, units: Floats, findings: Findings) -> Codes:
-    body, sold = table.body, np.nan_to_num(units)
+def _largest(places: Ints, codes: Texts, weights: Floats, findings: Findings) -> tuple[Ints, Texts]:
+    """As `_merged` gives them, with the channels that sold little, and a blank one, as Other at the end."""
+    named = np.flatnonzero([code_key(code) not in ("", code_key(OTHER)) for code in codes])
+    by_size = named[np.argsort(-np.bincount(places, weights).round(6)[named], kind="stable")]
+    kept, rest = np.sort(by_size[:LARGEST_CHANNELS]), by_size[LARGEST_CHANNELS:]
+    if len(rest):
+        findings.note(OTHER_CHANNELS, kept=LARGEST_CHANNELS, codes=codes[rest])
+    moved = np.full(len(codes), len(kept))
+    moved[kept] = np.arange(len(kept))
+    return moved[places], np.append(codes[kept], OTHER)
+
+
+def read_codes(table: Headed, roles: Roles, sold: Floats, findings: Findings) -> Codes:
+    """`sold` are each record's units so far, which decide among spellings and among channels."""
+    body, by_line = table.body, sold.sum(axis=1)
     if roles.items:
         numbers, spellings = _joined(body.take(columns=roles.items))
-        spelled = np.broadcast_to(numbers[:, None], units.shape)
-        weights = np.bincount(numbers, sold.sum(axis=1)).astype(float)
+        spelled, weights = numbers[:, None], np.bincount(numbers, by_line).astype(float)
     else:
         names = [table.headings[at] for at in roles.quantities] if roles.dates else [""]
-        names = ["Sales" if not name or TOTAL.fullmatch(name) else name for name in names]
-        spellings, spelled = np.array(names, object), np.broadcast_to(np.arange(len(names)), units.shape)
-        weights = np.zeros(len(names))
-    item_of, items = _merged(spellings, weights, "item", findings)
-    numbers, names_typed = _joined(body.take(columns=roles.branch))
-    branch_of, branches = _merged(names_typed, np.bincount(numbers, sold.sum(axis=1)).astype(float), "branch", findings)
-    pairs = item_of[spelled[:, : 1 if roles.items else None]] * len(branches) + branch_of[numbers][:, None]
-    found, present = pd.factorize(pairs.ravel(), sort=True)
-    nameless = int((items[present // len(branches)] == "").sum())  # they sort first
-    present = present[nameless:]
+        spellings = np.array(["Sales" if not name or is_total(name) else name for name in names], object)
+        spelled, weights = np.arange(len(names))[None, :], np.zeros(len(names))
+    places, items = _merged(spellings, weights, "item", findings)
     _note_lookalikes(items, findings)
-    return Codes(
-        items[present // len(branches)],
-        branches[present % len(branches)],
-        np.broadcast_to(np.maximum(found - nameless, -1).reshape(pairs.shape), units.shape),
-        spellings,
-        spelled,
-    )
+    codes, combined = {"Item": items}, places[spelled]
+    for key, column in roles.keys.items():
+        numbers, typed = _joined(body.column(column))
+        weights = np.bincount(numbers, by_line).astype(float)
+        places, codes[key] = _merged(typed, weights, key.lower(), findings)
+        if key == "Channel":
+            places, codes[key] = _largest(places, codes[key], weights, findings)
+        combined = combined * len(codes[key]) + places[numbers][:, None]
+    found, present = pd.factorize(combined.ravel(), sort=True)
+    parts = np.unravel_index(present, [len(each) for each in codes.values()])
+    nameless = int((items[parts[0]] == "").sum())  # they sort first
+    columns = {key: codes[key][part[nameless:]] for key, part in zip(codes, parts, strict=True)}
+    rows, count = np.maximum(found - nameless, -1).reshape(combined.shape), len(present) - nameless
+    columns |= {group: commonest(body.column(at), rows, count) for group, at in roles.groups.items()}
+    shape = sold.shape
+    return Codes(SeriesIndex.of(columns), np.broadcast_to(rows, shape), spellings, np.broadcast_to(spelled, shape))
+
+
+def commonest(cells: Grid, rows: Ints, count: int) -> Texts:
+    """For each of the panel's `count` rows. Order lines carry remarks such as "damaged" in its place now and then."""
+    values, index = cells.distinct()
+    texts, spelling = np.unique(np.array([cell_text(value) for value in values], object), return_inverse=True)
+    said = spelling[index]
+    found, pairs = pd.factorize((rows * len(texts) + said)[(rows >= 0) & (said > 0)])
+    pairs = pairs[np.lexsort((-pairs, np.bincount(found)))]
+    result = np.full(count, "", object)
+    result[pairs // len(texts)] = texts[pairs % len(texts)]
+    return result
 
 
 def _note_lookalikes(items: Texts, findings: Findings) -> None:
     if rounded := list(filter(ROUNDED.fullmatch, items)):
-        findings.add(
-            f"A spreadsheet has rounded the item codes {some(rounded)}, so several items may share one.",
-            "Use the original export, without saving it from a spreadsheet.",
-            sheet="Sales",
-            warning=True,
-        )
+        findings.note(ROUNDED_CODES, codes=rounded)
     alike: dict[str, list[str]] = {}
     for item in filter(str.isdecimal, items):
         alike.setdefault(item.lstrip("0"), []).append(item)
     if groups := [" and ".join(codes) for codes in alike.values() if len(codes) > 1]:
-        findings.add(
-            f"Some item codes differ only in leading zeros: {some(groups)}.",
-            "They are kept apart. If they are one item, spell them alike.",
-            sheet="Sales",
-            warning=True,
-        )
+        findings.note(LEADING_ZEROS, codes=groups)

@@ -6,8 +6,10 @@ import pandas as pd
 from demandsheet.core.arrays import Floats, Mask, Texts
 from demandsheet.core.errors import InputError
 from demandsheet.core.findings import Findings
+from demandsheet.core.keys import KEYS
 from demandsheet.core.settings import Settings
 from demandsheet.ingest import headings
+from demandsheet.ingest.sales.codes import commonest
 from demandsheet.ingest.sales.records import Records
 from demandsheet.ingest.sales.timeline import Timeline
 from demandsheet.ingest.schemas import ITEMS
@@ -18,6 +20,7 @@ from demandsheet.io.grid import Grid, cell_text
 # Model, Start and End mean other things in an export than on the Items sheet.
 CARRIED = (
     "Description",
+    "Supplier",
     "Price",
     "Cost",
     "On hand",
@@ -36,27 +39,9 @@ def _latest(records: Records, given: Mask) -> np.ndarray:
     """For each item, the latest of these rows of the table, or -1."""
     rows = np.flatnonzero(given & (records.codes.rows[:, 0] >= 0))
     order = np.maximum(records.days[rows, 0].astype(np.int64), -(10**6)) + 10**6
-    latest = np.full(len(records.codes.items), -1)
+    latest = np.full(len(records.codes.index), -1)
     np.maximum.at(latest, records.codes.rows[rows, 0], order * len(given) + rows)
     return np.where(latest < 0, -1, latest % len(given))
-
-
-def _commonest(records: Records, cells: Grid) -> Texts:
-    """Order lines carry remarks such as "damaged" in place of a description now and then."""
-    values, index = cells.distinct()
-    texts, spelling = np.unique(np.array([cell_text(value) for value in values], object), return_inverse=True)
-    rows, said = records.codes.rows[:, 0], spelling[index[:, 0]]
-    found, pairs = pd.factorize((rows * len(texts) + said)[(rows >= 0) & (said > 0)])
-    pairs = pairs[np.lexsort((-pairs, np.bincount(found)))]
-    result = np.full(len(records.codes.items), "", object)
-    result[pairs // len(texts)] = texts[pairs % len(texts)]
-    return result
-
-
-def read_categories(records: Records) -> Texts:
-    if not (records.roles.category and records.roles.items):
-        return np.full(len(records.codes.items), "", object)
-    return _commonest(records, records.table.body.take(columns=records.roles.category))
 
 
 def detail_columns(records: Records) -> dict[str, int]:
@@ -76,14 +61,14 @@ def _numbers(records: Records, column: int, settings: Settings) -> Floats:
         return np.full(records.table.body.height, np.nan)
 
 
-def read_catalogue(records: Records, categories: Texts, settings: Settings, findings: Findings) -> pd.DataFrame:
-    table, rows, count = records.table, records.codes.rows[:, 0], len(records.codes.items)
-    catalogue: dict[str, np.ndarray] = {"Category": categories} if records.roles.category else {}
+def read_catalogue(records: Records, settings: Settings, findings: Findings) -> pd.DataFrame:
+    table, rows, count = records.table, records.codes.rows[:, 0], len(records.codes.index)
+    catalogue: dict[str, np.ndarray] = {group: records.codes.index[group] for group in records.roles.groups}
     found = detail_columns(records)
     for column in (column for column in COLUMNS if column.heading in found):
         position = found[column.heading]
         if column.kind == "text":
-            catalogue[column.heading] = _commonest(records, table.body.column(position))
+            catalogue[column.heading] = commonest(table.body.column(position), rows[:, None], count)
             continue
         values = _numbers(records, position, settings) * column.scale(table.headings[position])
         given = (values >= column.lowest) & (rows >= 0)
@@ -140,8 +125,7 @@ def read_flags(records: Records, timeline: Timeline, settings: Settings, finding
         periods, promotion = timeline.own.position(records.days[rows, 0]), heading in headings.PROMOTION
         kind = "promotion" if promotion else "stock-out"
         part = {
-            "Item": codes.items[codes.rows[rows, 0]],
-            "Branch": codes.branches[codes.rows[rows, 0]],
+            **{key: codes.index[key][codes.rows[rows, 0]] for key in KEYS},
             "From": timeline.own.first_day(periods).astype("M8[s]"),
             "To": (timeline.own.first_day(periods + 1) - 1).astype("M8[s]"),
             "Kind": kind,

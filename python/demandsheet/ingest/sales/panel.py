@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from demandsheet.core.arrays import Floats, Ints, Mask, Texts
+from demandsheet.core.arrays import Floats, Ints, Mask
 from demandsheet.core.bookings import ERROR, FIGURE, PART, ZERO, Bookings
 from demandsheet.core.calendar import Calendar
 from demandsheet.core.demand import Demand
 from demandsheet.core.errors import InputError
 from demandsheet.core.findings import Findings, some
 from demandsheet.core.limits import check_panel
-from demandsheet.core.series_index import SeriesIndex
 from demandsheet.ingest.headings import IN_STOCK, OUT_OF_STOCK
 from demandsheet.ingest.sales.records import Records
 from demandsheet.ingest.sales.timeline import Timeline
@@ -66,9 +65,9 @@ def figure(units: float) -> str:
     return f"{round(units, 3) + 0.0:,.3f}".rstrip("0").removesuffix(".")
 
 
-def build_panel(records: Records, timeline: Timeline, categories: Texts, findings: Findings) -> tuple[Demand, Totals]:
+def build_panel(records: Records, timeline: Timeline, findings: Findings) -> tuple[Demand, Totals]:
     calendar, own, codes = timeline.calendar, timeline.own, records.codes
-    count, length = len(codes.items), calendar.length
+    count, length = len(codes.index), calendar.length
     check_panel(count, length, calendar.period, records.source)
     aside = _unplaced(records, findings)
     cutoff = own.first_day(own.position([timeline.last_day]) + 1)[0]
@@ -94,6 +93,7 @@ def build_panel(records: Records, timeline: Timeline, categories: Texts, finding
 
     counted = records.usable & ~future
     net, covered = summed(counted)
+    covered[codes.pooled] = np.minimum(covered[codes.pooled], calendar.days)
     recorded, errors = covered > 0, np.zeros((count, length), bool)
     if own.period == calendar.period != "day":
         _note_repeats(records, covered > calendar.days, recorded, calendar, findings)
@@ -114,8 +114,7 @@ def build_panel(records: Records, timeline: Timeline, categories: Texts, finding
         marks |= PART * (recorded & (covered != calendar.days))
     listed = bool((records.table.named(IN_STOCK) or records.table.named(OUT_OF_STOCK)) and records.date_columns)
     booked = Bookings(net[:, 1:], marks, timeline.order_lines, listed)
-    index = SeriesIndex.of({"Item": codes.items, "Branch": codes.branches, "Category": categories})
-    demand = Demand.read(index, calendar, booked, timeline.last_day)
+    demand = Demand.read(codes.index, calendar, booked, timeline.last_day)
 
     at_start = net[:, 0] + (booked.net - booked.settled()).sum(axis=1).round(9)
     aside["returns with no earlier sale"] = at_start.clip(max=0).sum()
@@ -128,7 +127,7 @@ def build_panel(records: Records, timeline: Timeline, categories: Texts, finding
 def _note_repeats(records: Records, repeated: Mask, recorded: Mask, calendar: Calendar, findings: Findings) -> None:
     """Among totals that mostly come once, a second row may be from exports pasted with an overlap."""
     if 0 < repeated.sum() <= recorded.sum() / 2:
-        items, periods = records.codes.items[repeated.any(axis=1)], calendar.dates[repeated.any(axis=0)]
+        items, periods = records.codes.index["Item"][repeated.any(axis=1)], calendar.dates[repeated.any(axis=0)]
         findings.add(
             f"There are several figures for one {calendar.period} of {some(items)}, in {some(periods)}.",
             "They were added up. Remove any row that is a copy.",

@@ -59,14 +59,22 @@ def _frame(table: pa.Table) -> pd.DataFrame:
 
 
 def open_long_parquet(path: Path, settings: Settings) -> tuple[LongParquet, list[RowGroup]] | None:
-    """None where the pieces could be read in different ways, or where items depend on each other's promotions."""
+    """None where the pieces could be read in different ways, or where items depend on each other: through their
+    promotions, or through which channels are the largest.
+    """
     try:
         dataset = pyarrow.dataset.dataset(path, partitioning="hive")
         head = read_records(Grid.from_frame(_frame(dataset.head(LOOKED_AT))), settings, Findings())
     except (OSError, pa.ArrowException, InputError):
         return None  # the ordinary reader names the fault
     names, roles = dataset.schema.names, head.roles
-    if settings.range or len(head.date_columns) != 1 or len(roles.quantities) != 1 or not roles.items:
+    if (
+        settings.range
+        or settings.channel
+        or len(head.date_columns) != 1
+        or len(roles.quantities) != 1
+        or not roles.items
+    ):
         return None
     header = [names[at] for at in head.table.body.column_numbers]
     date, quantity = header[head.date_columns[0]], header[roles.quantities[0]]
@@ -81,7 +89,7 @@ def open_long_parquet(path: Path, settings: Settings) -> tuple[LongParquet, list
         item=tuple(header[at] for at in roles.items),
         date=(date,),
         quantity=quantity,
-        branch=header[roles.branch[0]] if roles.branch else None,
+        branch=header[roles.keys["Branch"]] if "Branch" in roles.keys else None,
     )
     fragments = [group for file in dataset.get_fragments() for group in file.split_by_row_group()]
     starts = np.cumsum([0, *(fragment.row_groups[0].num_rows for fragment in fragments)]).tolist()

@@ -49,15 +49,16 @@ def under_group_headings(table: Headed, dates: list[int], findings: Findings) ->
 
 
 def filled_down(
-    table: Headed, keys: list[int], labels: list[int], branch: list[int], rows: Mask, findings: Findings
+    table: Headed, keys: list[int], labels: list[int], optional: list[int], rows: Mask, findings: Findings
 ) -> Headed:
     """A pivot table, or merged cells saved as text, give a key only on the first of its rows.
 
-    Its rows then all differ in their `labels`. Where they would not, a blank is a blank.
+    Its rows then all differ in their `labels`. Where they would not, a blank is a blank, in the `optional`
+    keys first.
     """
     body = table.body
     sparse = [column for column in keys if _given_once(body.codes[rows, column])]
-    for columns in (sparse, [column for column in sparse if column not in branch]):
+    for columns in (sparse, [column for column in sparse if column not in optional]):
         if not columns:
             break
         codes, listed = body.codes.copy(), rows | body.take(columns=keys).filled.any(axis=1)

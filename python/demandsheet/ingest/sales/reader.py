@@ -1,16 +1,17 @@
 """Reading the sales: cells in, the Demand panel out."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
 from demandsheet.core.demand import Demand
 from demandsheet.core.findings import Findings
 from demandsheet.core.settings import Settings
-from demandsheet.ingest.sales.details import read_catalogue, read_categories, read_flags
+from demandsheet.ingest.sales.details import read_catalogue, read_flags
 from demandsheet.ingest.sales.gap_findings import note_readings
 from demandsheet.ingest.sales.panel import Totals, build_panel, note_totals
 from demandsheet.ingest.sales.records import Records, read_records
+from demandsheet.ingest.sales.roles import group_names
 from demandsheet.ingest.sales.timeline import Timeline, coverage_of, refuse_strays, settle_timeline
 from demandsheet.io.grid import Grid
 
@@ -38,8 +39,9 @@ def sales_from(records: Records, settings: Settings, findings: Findings) -> Sale
 
 def build_sales(records: Records, timeline: Timeline, settings: Settings, findings: Findings) -> Sales:
     """Item by item, so `records` may be a piece of a file that `timeline` was settled for."""
-    categories = read_categories(records)
-    demand, totals = build_panel(records, timeline, categories, findings)
+    demand, totals = build_panel(records, timeline, findings)
     note_readings(demand, records, settings.missing, findings)
-    catalogue = read_catalogue(records, categories, settings, findings)
+    catalogue = read_catalogue(records, settings, findings)
+    groups = {name: catalogue.get(name, demand.index[name]) for name in group_names(settings)}
+    demand = replace(demand, index=demand.index.with_columns(groups))
     return Sales(demand, catalogue, read_flags(records, timeline, settings, findings), totals)

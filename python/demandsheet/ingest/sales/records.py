@@ -70,7 +70,7 @@ def read_records(grid: Grid, settings: Settings, findings: Findings) -> Records:
     roles, wide = named_roles(layout, settings), bool(layout.period_columns)
     others = sorted(set(range(layout.table.body.width)) - set(roles.quantities))
     table = replace(layout.table, body=layout.table.body.unmerged(others))
-    keys = [*roles.items, *roles.branch, *roles.dates]
+    keys = [*roles.series, *roles.dates]
     table.body.take(columns=[*roles.quantities, *keys]).refuse_uncalculated()
 
     # Narrow the rows down to sales, before anything in the others is taken for a fault.
@@ -80,7 +80,7 @@ def read_records(grid: Grid, settings: Settings, findings: Findings) -> Records:
     figures = ~np.isnan(amounts.values).all(axis=1)
     kept &= ~total_rows(table, roles, np.nansum(amounts.values, axis=1), findings)
     outermost = [0] if wide and 0 in others and 0 not in keys else []
-    table = filled_down(table, outermost + keys, others, roles.branch, kept & figures, findings)
+    table = filled_down(table, outermost + keys, others, list(roles.keys.values()), kept & figures, findings)
     if (dates := layout.periods) is None:
         labels = date_labels(table, roles.dates).only(kept)
         dates = read_date_labels(labels, settings, joined=len(roles.dates) > 1)
@@ -114,7 +114,8 @@ def read_records(grid: Grid, settings: Settings, findings: Findings) -> Records:
         roles = replace(roles, quantities=np.array(roles.quantities)[items].tolist())
         units, errors, days = units[:, items], errors[:, items], days[:, items]
     check_signs(table, roles, units)
-    codes = read_codes(table, roles, units, findings)
+    so_far = np.where(np.isnan(units) | (days > np.datetime64(settings.today, "D")), 0, units)
+    codes = read_codes(table, roles, so_far, findings)
     units_known = _without_unfilled(units, days, findings)
     records = Records(table, roles, codes, days, units_known, errors, dates.period, dates.week_ending)
     check_other_columns(table, roles, records.other_columns, units, settings, findings)

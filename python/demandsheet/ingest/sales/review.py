@@ -10,7 +10,7 @@ from demandsheet.core.findings import Findings, some
 from demandsheet.core.settings import Settings
 from demandsheet.ingest import headings
 from demandsheet.ingest.header_table import Headed
-from demandsheet.ingest.sales.roles import Roles, numbers_lines, splits
+from demandsheet.ingest.sales.roles import Roles, numbers_lines, plural, splits
 from demandsheet.io.dates import Dates
 from demandsheet.io.grid import cell_text
 
@@ -42,7 +42,7 @@ def check_other_columns(
     worded = [at for at in others if table.headings[at] not in headings.ITEM_LIKE and not table.holds_numbers(at)]
     for column in worded:
         _check_kinds(table, roles, column, units, findings)
-    keys = [*roles.items, *roles.branch, *roles.dates]
+    keys = [*roles.series, *roles.dates]
     if not worded or table.named(headings.ORDER_NUMBER) or table.body.take(columns=keys).rows_differ():
         return
     for column in worded:
@@ -84,7 +84,7 @@ def note_columns(table: Headed, roles: Roles, others: list[int], dates: Dates, f
         findings.add(finding, action, sheet="Sales")
 
     read = [f"items from {table.names(roles.items) or 'the headings'}"]
-    read += [f"branches from {table.name(column)}" for column in roles.branch]
+    read += [f"{plural(key)} from {table.name(column)}" for key, column in roles.keys.items()]
     if roles.dates:
         read += [f"dates from {table.names(roles.dates)}", f"units from {table.names(roles.quantities)}"]
     else:

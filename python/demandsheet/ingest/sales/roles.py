@@ -1,18 +1,20 @@
-"""Which columns of a sales table hold the quantity, the item, the branch and the category."""
+"""Which columns of a sales table hold the quantity, the keys and the groups."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 
 from demandsheet.core.arrays import Mask
 from demandsheet.core.errors import InputError
-from demandsheet.core.findings import Findings
+from demandsheet.core.findings import Findings, Topic
+from demandsheet.core.keys import CATEGORY, KEYS, USUAL_GROUPS
 from demandsheet.core.settings import Settings
 from demandsheet.ingest import headings
 from demandsheet.ingest.header_table import SAMPLE_ROWS, Headed
-from demandsheet.ingest.headings import Names, words
+from demandsheet.ingest.headings import Names, plain, words
 from demandsheet.ingest.sales.layout import PARTS_OF_YEAR, Layout, required_column
 from demandsheet.ingest.schemas import ITEMS
+from demandsheet.ingest.totals import is_total
 from demandsheet.io.grid import first_rows
 
 CALENDAR = (headings.DATE, headings.YEAR, headings.FISCAL_YEAR, headings.DAY, headings.CLOCK, *PARTS_OF_YEAR)
@@ -30,6 +32,14 @@ MOST_CANDIDATES, MOST_JOINED = 6, 4  # columns tried, and joined, to tell the ro
 LINE_NUMBER = re.compile(r"0*[1-9]\d{0,2}")
 NEARLY_FULL = 0.9
 FINER = 1.2  # a column with so many more codes than another is no mere respelling of it
+KNOWN_BY_HEADING = {"Branch": headings.BRANCH, CATEGORY: headings.CATEGORY}  # any other key needs its setting
+
+CODED_BRANCH = Topic(
+    "branch_in_item_code",
+    "Each item code already holds its {column}.",
+    "The column is not taken as the branch. To plan by it, set --branch {column}.",
+    "Sales",
+)
 
 
 @dataclass(frozen=True)
@@ -37,14 +47,40 @@ class Roles:
     """Columns by position. With several `quantities` in a table that is not wide, their headings are the items."""
 
     quantities: list[int]
-    items: list[int]
-    branch: list[int]  # one column or none, like the category
-    category: list[int]
-    dates: list[int]  # none in a wide table
+    items: list[int] = field(default_factory=list)
+    dates: list[int] = field(default_factory=list)  # none in a wide table
+    keys: dict[str, int] = field(default_factory=dict)  # beside the item
+    groups: dict[str, int] = field(default_factory=dict)  # Category, and those that the settings name
+
+    @property
+    def series(self) -> list[int]:
+        """The columns that tell one planned row from another."""
+        return [*self.items, *self.keys.values()]
 
     @property
     def labels(self) -> list[int]:
-        return [*self.items, *self.branch, *self.category]
+        return [*self.series, *self.groups.values()]
+
+
+def plural(key: str) -> str:
+    return key.lower() + ("es" if key.endswith("ch") else "s")
+
+
+def named_column(settings: Settings, name: str) -> str | None:
+    """The column that the settings name for Category, or for a key other than Item."""
+    column: str | None = getattr(settings, name.lower())
+    return column
+
+
+def group_names(settings: Settings) -> list[str]:
+    """The usual groups, and then those that the settings name."""
+    groups = [name for name in ITEMS.with_groups(settings.groups).scope if name not in KEYS]
+    for name in settings.groups:
+        if plain(name) not in map(plain, groups):
+            key = plain(name) in map(plain, KEYS)
+            remedy = f"To plan by it, set --{plain(name)}" if key else "Give the column another heading"
+            raise InputError(f"--groups cannot name {name}, which has a meaning of its own. {remedy}.")
+    return groups
 
 
 def named_roles(layout: Layout, settings: Settings) -> Roles:
@@ -63,17 +99,24 @@ def named_roles(layout: Layout, settings: Settings) -> Roles:
         taken.extend(found)
         return found
 
-    items, branch = given("--item", *settings.item), given("--branch", settings.branch)
-    category = given("--category", settings.category)
+    items = given("--item", *settings.item)
+    found = {name: given(f"--{name.lower()}", named_column(settings, name)) for name in (*KEYS[1:], CATEGORY)}
+    for key in KEYS[1:]:
+        if key not in KNOWN_BY_HEADING and found[key] and taken.count(found[key][0]) > 1:
+            problem = f"--{key.lower()} names a column that another setting names too. Name it once."
+            raise InputError(problem, table.place(found[key][0]))
+    named = {name: table.named(Names(name))[:1] for name in group_names(settings) if name not in USUAL_GROUPS}
     quantities = layout.period_columns or given("--quantity", settings.quantity)
     if not items and (items := usual(headings.ITEM)) and numbers_lines(table, items[0]):
         items = [at for at in table.named(headings.ITEM_CODE, taken) if splits(table, at, items[0])][:1] or items
         taken.extend(items)
-    branch = branch or usual(headings.BRANCH)
     if not items and (empty := table.named(headings.ITEM, taken)):
         raise InputError("This column has no items. Fill it, or name another with --item.", table.place(empty[0]))
-    category = category or usual(headings.CATEGORY)
-    return Roles(quantities or _quantities(table, taken, bool(items)), items, branch, category, layout.date_columns)
+    found |= {name: usual(names) for name, names in KNOWN_BY_HEADING.items() if not found[name]} | named
+    taken.extend(at for columns in named.values() for at in columns)
+    keys = {name: at for name, columns in found.items() for at in columns if name in KEYS}
+    groups = {name: at for name, columns in found.items() for at in columns if name not in KEYS}
+    return Roles(quantities or _quantities(table, taken, bool(items)), items, layout.date_columns, keys, groups)
 
 
 def numbers_lines(table: Headed, column: int) -> bool:
@@ -92,7 +135,7 @@ def _free_columns(table: Headed, taken: list[int]) -> list[int]:
     return [
         at
         for at, heading in enumerate(table.headings)
-        if at not in used and not any(heading in names for names in known) and not headings.TOTAL.fullmatch(heading)
+        if at not in used and not any(heading in names for names in known) and not is_total(heading)
     ]
 
 
@@ -125,11 +168,11 @@ def _quantities(table: Headed, taken: list[int], has_items: bool) -> list[int]:
         if not has_items and len(figures) > 2 and table.body.take(columns=taken).rows_differ():
             in_units = in_sales = []  # Chairs, Tables, Wall units
         found = in_units or table.named(headings.SALES, taken) or in_sales or figures
-        one_named = len(found) == 1 and not headings.MAYBE_TOTAL.fullmatch(table.headings[found[0]])
+        one_named = len(found) == 1 and not is_total(table.headings[found[0]], "possible")
         if figures and not (has_items or one_named) and all(table.headings[at] for at in figures):
             return figures
         if not (found or has_items):
-            found = [at for at, heading in enumerate(table.headings) if headings.TOTAL.fullmatch(heading)]
+            found = [at for at, heading in enumerate(table.headings) if is_total(heading)]
     if len(found) != 1:
         raise InputError(
             f"It is not clear which column holds the units sold. Set --quantity to one of "
@@ -143,7 +186,7 @@ def with_items(roles: Roles, table: Headed) -> Roles:
     """For a table whose headings name no item. `table` holds only the rows with sales."""
 
     def tells_apart(*columns: int) -> bool:
-        return table.body.take(columns=[*columns, *roles.branch, *when]).rows_differ()
+        return table.body.take(columns=[*columns, *roles.keys.values(), *when]).rows_differ()
 
     when = roles.dates or table.named(headings.YEAR)
 
@@ -168,10 +211,10 @@ def with_items(roles: Roles, table: Headed) -> Roles:
     else:
         before = [at for at in free if at < roles.quantities[0] and not _counts_rows(table, at)]
         candidates = sorted({*before[:1], *texts}) + [at for at in before[1:] if at not in texts] or free[:1]
-    if not (candidates or roles.dates or roles.category or tells_apart()):
+    if not (candidates or roles.dates or roles.groups or tells_apart()):
         raise InputError("The rows have no names. Add a column of items, or set --item.", table.place())
     if len(candidates) < 2:
-        return replace(roles, items=candidates or roles.category[:1] * (not roles.branch))
+        return replace(roles, items=candidates or list(roles.groups.values())[:1] * (not roles.keys))
     fewest = (
         columns for count in range(MOST_JOINED) for columns in combinations(candidates[:MOST_CANDIDATES], count + 1)
     )
@@ -186,9 +229,11 @@ def with_items(roles: Roles, table: Headed) -> Roles:
 
 def without_coded_branch(roles: Roles, table: Headed, rows: Mask, settings: Settings, findings: Findings) -> Roles:
     """Where every code holds its store's, as S12_B7 does, the store tells nothing more."""
-    if not roles.branch or settings.branch or len(roles.items) > 1 or table.plain[roles.branch[0]] == "branch":
+    keys = dict(roles.keys)
+    column = keys.pop("Branch", None)
+    if column is None or settings.branch or len(roles.items) > 1 or table.plain[column] == "branch":
         return roles
-    cells = table.body.take(rows, [*roles.items, *roles.branch])
+    cells = table.body.take(rows, [*roles.items, column])
     pairs = cells.take(first_rows(cells.combinations())).texts()
     coded = (
         branch and re.search(rf"(?<!\d){re.escape(branch)}(?!\d)", item) and re.search(r"[\W_]", item)
@@ -196,10 +241,5 @@ def without_coded_branch(roles: Roles, table: Headed, rows: Mask, settings: Sett
     )
     if not all(coded) or len(set(pairs[:, 0])) < len(pairs) or len(set(pairs[:, 1])) < 2:
         return roles
-    name = table.name(roles.branch[0])
-    findings.add(
-        f"Each item code already holds its {name}.",
-        f"The column is not taken as the branch. To plan by it, set --branch {name}.",
-        sheet="Sales",
-    )
-    return replace(roles, branch=[])
+    findings.note(CODED_BRANCH, column=table.name(column))
+    return replace(roles, keys=keys)

@@ -9,15 +9,17 @@ from demandsheet.core.arrays import Ints, Mask
 from demandsheet.core.calendar import Calendar
 from demandsheet.core.errors import InputError
 from demandsheet.core.findings import Findings
+from demandsheet.core.series_index import SeriesIndex
 from demandsheet.core.settings import Settings
 from demandsheet.ingest.header_table import HEAD_ROWS, Headed
-from demandsheet.ingest.headings import TOTAL, YEAR
+from demandsheet.ingest.headings import YEAR
 from demandsheet.ingest.sales.codes import Codes
 from demandsheet.ingest.sales.reader import Sales, build_sales, sales_from
 from demandsheet.ingest.sales.records import Records, read_records
 from demandsheet.ingest.sales.roles import Roles
 from demandsheet.ingest.sales.timeline import Timeline
 from demandsheet.ingest.sales.wide_layout import COUNTED, are_periods, counted_back
+from demandsheet.ingest.totals import is_total
 from demandsheet.io.amounts import read_amounts, refuse_unreadable, word_cells
 from demandsheet.io.date_parser import folded, month_number
 from demandsheet.io.dates import date_cells
@@ -164,7 +166,7 @@ def _undated(grid: Grid, words: Mask, settings: Settings, findings: Findings) ->
     names = np.array(_numbering(len(used)), np.object_)
     if labelled:
         typed = grid.take([0], slice(left, None)).texts()[0] if down else grid.take(slice(top, None), [0]).texts()[:, 0]
-        used = (used | (typed != "")) & [not TOTAL.fullmatch(name) for name in typed]
+        used = (used | (typed != "")) & [not is_total(name) for name in typed]
         names = np.where(typed != "", typed, names)
     if not used.any() or not cells.codes.size:
         raise InputError("There are no sales here, only labels or totals.", grid.place(0))
@@ -183,8 +185,8 @@ def _undated(grid: Grid, words: Mask, settings: Settings, findings: Findings) ->
     days = np.broadcast_to(calendar.dates[:, None] if down else calendar.dates[None, :], cells.codes.shape)
     records = Records(
         Headed([""] * cells.width, cells, int(grid.row_numbers[0])),
-        Roles(list(range(cells.width)), [], [], [], []),
-        Codes(names[used], np.full(used.sum(), "", np.object_), cell_rows, names[used], cell_rows),
+        Roles(list(range(cells.width))),
+        Codes(SeriesIndex.of({"Item": names[used]}), cell_rows, names[used], cell_rows),
         days,
         np.where(cell_rows < 0, np.nan, amounts.values),
         amounts.errors,

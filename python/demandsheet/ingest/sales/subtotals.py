@@ -1,7 +1,5 @@
 """Rows of a sales table that only repeat others: totals, subtotals, and a second block of the same items."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
@@ -10,26 +8,23 @@ from demandsheet.core.errors import InputError
 from demandsheet.core.findings import Findings, some
 from demandsheet.core.wording import amount
 from demandsheet.ingest.header_table import Headed
-from demandsheet.ingest.headings import MAYBE_TOTAL, SUM, TOTAL
 from demandsheet.ingest.sales.roles import Roles
+from demandsheet.ingest.totals import Likelihood, is_total
 from demandsheet.io.amounts import numeric_cells, word_cells
 from demandsheet.io.dates import date_cells
 from demandsheet.io.grid import Grid, cell_text
 
-HINT = re.compile(r"tota|sum|somme|gesamt|ergebnis|result|all|average|\*", re.IGNORECASE)
 ROUNDING = 1e-4
 MOST_DOUBTFUL = 20  # labels that are each tried as an item, at the cost of a pass over the rows
 
 
-def _matching(pattern: re.Pattern[str], values: Texts) -> Mask:
-    return np.array(
-        [isinstance(value, str) and bool(HINT.search(value) and pattern.fullmatch(value)) for value in values]
-    )
+def _matching(at_least: Likelihood, values: Texts) -> Mask:
+    return np.array([isinstance(value, str) and is_total(value, at_least) for value in values])
 
 
 def total_columns(table: Headed, columns: list[int], units: Floats) -> Mask:
     """Among columns that are items."""
-    suspects = _matching(MAYBE_TOTAL, np.array(table.headings, object)[columns])
+    suspects = _matching("possible", np.array(table.headings, object)[columns])
     return _adding_up(np.arange(1, len(columns) + 1), suspects, units, units)
 
 
@@ -39,12 +34,12 @@ def total_rows(table: Headed, roles: Roles, units: Floats, findings: Findings) -
     # A column that names the row may say "Tools Total". Any other, a description perhaps, only "Total" or "All".
     keys = np.isin(others, [0, *roles.labels, *roles.dates]) | (not roles.items)
     values, index = labels.distinct()
-    maybe, label, totals = _matching(MAYBE_TOTAL, values), np.zeros(len(units), int), np.zeros(len(units), bool)
+    maybe, label, totals = _matching("possible", values), np.zeros(len(units), int), np.zeros(len(units), bool)
     if maybe.any():
         hinted = np.where(maybe, values, "")
-        label = (index * np.where(keys, maybe[index], _matching(SUM, hinted)[index])).max(axis=1)
+        label = (index * np.where(keys, maybe[index], _matching("likely", hinted)[index])).max(axis=1)
         incomplete = ~table.body.take(columns=[*roles.items, *roles.dates]).filled.all(axis=1)
-        totals |= _matching(TOTAL, hinted)[index[:, keys]].any(axis=1) | ((label > 0) & incomplete)
+        totals |= _matching("sure", hinted)[index[:, keys]].any(axis=1) | ((label > 0) & incomplete)
     # Whatever proves to be an item counts towards the totals after it, so look again.
     suspects = label > 0
     proven = _adding_up(label, suspects, np.where(totals, 0, units), units) if maybe.any() else suspects

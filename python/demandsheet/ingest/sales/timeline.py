@@ -117,7 +117,10 @@ def coverage_of(records: Records) -> Coverage:
     coverage = Coverage(days, counts[counts > 0], order_lines, records.period, _sums(records))
     if coverage.grain != "day":
         return coverage
-    return replace(coverage, order_lines=not pd.Index(records.codes.rows[usable] * len(counts) + numbers).is_unique)
+    rows = records.codes.rows[usable]
+    return replace(
+        coverage, order_lines=not pd.Index((rows * len(counts) + numbers)[~records.codes.pooled[rows]]).is_unique
+    )
 
 
 def _sums(records: Records) -> tuple[tuple[np.datetime64, np.datetime64], ...]:

@@ -11,6 +11,7 @@ from demandsheet.core.errors import InputError
 from demandsheet.core.settings import Settings
 from demandsheet.ingest import headings
 from demandsheet.ingest.header_table import HEAD_ROWS, Headed
+from demandsheet.ingest.totals import is_total
 from demandsheet.io.amounts import numeric_cells, refuse_unreadable, word_cells
 from demandsheet.io.date_parser import QUARTER, WEEK, WEEKDAY, folded, month_number, read_label
 from demandsheet.io.dates import Dates, date_cells, is_regular, own_period, read_dates, refuse_fiscal_order
@@ -196,7 +197,7 @@ def _by_year_column(grid: Grid, row: int, settings: Settings) -> Across | None:
     values, index = years.distinct()
     usable: Mask = np.array([bool(YEAR.fullmatch(cell_text(value))) for value in values])
     figures = numeric_cells(table.body.take(columns=columns)).any(axis=1, keepdims=True)
-    totals = np.array([bool(headings.MAYBE_TOTAL.fullmatch(cell_text(value))) for value in values])
+    totals = np.array([is_total(cell_text(value), "possible") for value in values])
     refuse_unreadable(years, figures & years.filled & ~(usable | totals)[index], "a year")
     kept = _of_one_kind(grid.take([row]).holding([[f"2025 {text}" for text in texts]]), np.array(columns))
     mark = "FY" if texts[year] in headings.FISCAL_YEAR and not texts[kept[0]].isalpha() else ""
