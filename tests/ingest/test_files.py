@@ -1,5 +1,7 @@
+import csv
 import datetime
 import gzip
+import io
 import random
 import zipfile
 
@@ -7,10 +9,13 @@ import openpyxl
 import pandas as pd
 import pytest
 import xlsxwriter
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from demandsheet import InputError
 from demandsheet.core import limits
 from demandsheet.core.bookings import Reading
+from demandsheet.core.errors import NOWHERE
 from demandsheet.io import textfiles
 from demandsheet.io.output import write_table
 from tests.ingest.exports import LONG, Read, days, long_rows, text_file
@@ -49,13 +54,26 @@ def test_dialects(tmp_path, delimiter, above, ending):
     [
         *((encoding, "Müller Käse größer") for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1252")),
         ("cp1252", "Crème"),
-        ("utf-16-le", "Nut"),
+        *((encoding, item) for encoding in ("utf-16-le", "utf-16-be") for item in ("Nut", "Crème", "Молоко")),
         ("cp1251", "Молоко отборное"),
         ("shift_jis", "ボールペン黒"),
     ],
 )
 def test_encodings(tmp_path, encoding, item):
     assert list(Read(text_file(tmp_path, as_text(long_rows({item: [1] * 12})), encoding=encoding)).sold) == [item]
+
+
+def test_one_accent_far_down_among_figures(tmp_path):
+    rows = long_rows({**{f"P{number}": [1] * 12 for number in range(1500)}, "Crème": [1] * 12})
+    assert "Crème" in Read(text_file(tmp_path, as_text(rows), encoding="cp1252")).sold
+
+
+@given(st.lists(st.lists(st.sampled_from(["", "a", "1", 'b "c"', "d;e", "f\ng"]), max_size=5), min_size=1), st.data())
+@settings(derandomize=True, max_examples=60, deadline=None)
+def test_lines_of_any_lengths_are_read_as_the_csv_module_wrote_them(rows, data):
+    csv.writer(text := io.StringIO(), delimiter=";").writerows(rows)
+    grid = textfiles._grid(text.getvalue(), ";", data.draw(st.integers(1, 5)), NOWHERE)
+    assert grid.rows() == [row + [""] * (grid.width - len(row)) for row in rows]
 
 
 def test_a_wrong_encoding_names_the_setting(tmp_path):
@@ -178,6 +196,17 @@ def test_a_used_range_of_the_whole_grid(tmp_path, corner):
             setattr(sheet["XFD1048576"], name, value)
 
     assert Read(workbook(tmp_path / "a.xlsx", use_corner, Data=ROWS)).sold == SOLD
+
+
+def test_a_far_corner_hides_neither_merged_cells_nor_unsaved_formulas(tmp_path):
+    def edit(sheet):
+        sheet["XFD1048576"] = "x"
+        sheet.merge_cells("A4:A5")
+
+    rows = [[], [], LONG, ["A", days()[0], 1], [None, days()[1], 2], ["B", days()[0], 3], ["B", days()[1], 4]]
+    assert Read(workbook(tmp_path / "a.xlsx", edit, Data=rows)).sold == {"A": [1, 2], "B": [3, 4]}
+    with pytest.raises(InputError, match=r"cell C8.*no saved value"):
+        Read(workbook(tmp_path / "b.xlsx", edit, Data=[*rows, ["B", days()[2], "=C7"]]))
 
 
 def test_files_past_the_limits_are_refused(tmp_path, monkeypatch):

@@ -7,7 +7,7 @@ import re
 import warnings
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -20,10 +20,10 @@ import numpy as np
 from demandsheet.core.errors import InputError, Place
 from demandsheet.core.findings import some
 from demandsheet.core.limits import check_unpacked
-from demandsheet.io.grid import UNCALCULATED, CellError, Grid, Merge, column_number, is_percent
+from demandsheet.io.grid import UNCALCULATED, Grid, Merge, column_letter, column_number, is_percent
 
 BLOCK = 1 << 22
-DENSE_CELLS = 5_000_000  # a sheet larger than this, and nearly all empty, is not read as one block
+DENSE_CELLS = 5_000_000  # a sheet larger than this, and nearly all empty, is read without its empty rows and columns
 ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
 FILLED_CELL = re.compile(rb'<c [^>]*?r="([A-Z]+)(\d+)"[^>]*(?<!/)><(?!/)')
@@ -105,7 +105,7 @@ class SheetFile:
             raise InputError(f"There is no sheet {name!r}. The sheets are {some(self.names)}.", Place(self.source))
         with _readable(Place(self.source, own)), _collector_paused():
             survey = self._survey(own)
-            grid = self._sparse_grid(own) if survey.sparse else self._dense_grid(own, survey)
+            grid = self._closed_up(own) if survey.sparse else self._read(self._book, own, survey.uncalculated)
         formats = partial(self._percent_formats, own) if own in self._parts else None
         return replace(grid, source=self.source, sheet=own, date_system=self._date_system, percent_formats=formats)
 
@@ -141,11 +141,11 @@ class SheetFile:
         survey.sparse = height * width > room
         return survey
 
-    def _dense_grid(self, name: str, survey: _Survey) -> Grid:
+    def _read(self, book: Any, name: str, uncalculated: Iterable[tuple[int, int]]) -> Grid:
         is_ods = "content.xml" in self._names_inside
-        sheet = self._book.get_sheet_by_name(name, load_merged_cells=not is_ods)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=not is_ods)
         rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
-        for row, column in survey.uncalculated:
+        for row, column in uncalculated:
             rows.extend([] for _ in range(row + 1 - len(rows)))
             rows[row].extend([None] * (column + 1 - len(rows[row])))
             rows[row][column] = UNCALCULATED
@@ -156,21 +156,30 @@ class SheetFile:
             merged = [Merge(top, bottom, left) for (top, left), (bottom, _) in sheet.merged_cell_ranges if top < bottom]
         return replace(Grid.from_rows(rows), merged=tuple(merged))
 
-    def _sparse_grid(self, name: str) -> Grid:
-        """For a stray value in a far corner: calamine would reserve every cell up to it."""
-        import openpyxl
+    def _closed_up(self, name: str) -> Grid:
+        """Without the empty rows and columns: calamine would reserve every cell up to a stray value in a far corner."""
+        import python_calamine as calamine
 
-        with warnings.catch_warnings(action="ignore"):
-            sheet = openpyxl.load_workbook(io.BytesIO(self._data), read_only=True, data_only=True)[name]
-            sheet.reset_dimensions()
-            cells = [cell for row in sheet.rows for cell in row if cell.value is not None]
-        values = [CellError(cell.value) if cell.data_type == "e" else cell.value for cell in cells]
-        listed = Grid.from_rows([values])
-        row_numbers, rows = np.unique([cell.row - 1 for cell in cells], return_inverse=True)
-        column_numbers, columns = np.unique([cell.column - 1 for cell in cells], return_inverse=True)
-        codes = np.zeros((len(row_numbers), len(column_numbers)), np.int32)
-        codes[rows, columns] = listed.codes[0]
-        return Grid(codes, listed.values, row_numbers, column_numbers)
+        with zipfile.ZipFile(io.BytesIO(self._data)) as archive:
+            parts = {part: archive.read(part) for part in archive.namelist()}
+        filled = FILLED_CELL.findall(xml := parts[self._parts[name]])
+        rows = np.unique([int(row) - 1 for _, row in filled])
+        columns = np.unique([column_number(column.decode()) for column, _ in filled])
+        if len(rows) * len(columns) > max(DENSE_CELLS, len(xml)):
+            raise InputError("Values lie all over this sheet. Copy the table to a new one.", Place(self.source, name))
+
+        def moved(cell: re.Match[bytes]) -> bytes:
+            column = column_letter(int(columns.searchsorted(column_number(cell[1].decode()))))
+            address = f"{column}{rows.searchsorted(int(cell[2]) - 1) + 1}".encode()
+            return xml[cell.start() : cell.start(1)] + address + xml[cell.end(2) : cell.end()]
+
+        parts[self._parts[name]] = closed = FILLED_CELL.sub(moved, xml)
+        with zipfile.ZipFile(copy := io.BytesIO(), "w") as archive:
+            for part, content in parts.items():
+                archive.writestr(part, content)
+        copy.seek(0)
+        grid = self._read(calamine.CalamineWorkbook.from_filelike(copy), name, _uncalculated(closed))
+        return replace(grid, row_numbers=rows[: grid.height], column_numbers=columns[: grid.width])
 
 
 def _uncalculated(xml: bytes) -> Iterator[tuple[int, int]]:

@@ -1,12 +1,12 @@
 """Delimited text as a grid."""
 
-import csv
 import gzip
 import io
 import re
 from dataclasses import replace
 from itertools import filterfalse, islice
 from pathlib import Path
+from statistics import median_low
 
 import numpy as np
 import pyarrow as pa
@@ -22,10 +22,12 @@ DELIMITERS = (",", ";", "\t", "|")
 # What Excel and business systems write.
 UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 ENCODINGS = (*UNICODE, "cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp932", "cp949", "gb18030")
+QUOTED = re.compile('"[^"]*"')
 SMALL_FILE = 1 << 26
 SAMPLE_LINES, SAMPLE_WIDTH = 30, 400  # shown to the dialect detector
 SAMPLE_CHARACTERS = 1_000_000  # that hold those lines in full
-ACCENTED_LINES, ASCII_BYTES = 5_000, 1_000  # shown to the encoding detector
+ACCENTED_LINES, FIRST_BYTES = 5_000, 200  # shown to the encoding detector
+BLOCK = 1 << 22  # bytes, which no line may pass
 CELLS_PER_CHARACTER, FREE_CELLS = 50, 1_000_000  # the padding that lines of different lengths may need
 # The apostrophe that our own output puts before a formula, and the ="00123" with which exports protect a code.
 PROTECTED = f'^\'({FORMULA_START[1:]})|^="([^"]*)"$'
@@ -51,14 +53,18 @@ def _read_bytes(path: Path) -> bytes:
         return file.read()
 
 
+def _telling_bytes(data: bytes) -> bytes:
+    """Each accented field once: among figures and repeats, a detector takes Crème for Czech. UTF-16 stays whole."""
+    if b"\0" in data[:FIRST_BYTES] or data.isascii():
+        return data[:FIRST_BYTES]
+    lines = b"".join(islice(filterfalse(bytes.isascii, io.BytesIO(data)), ACCENTED_LINES))
+    return b" ".join(dict.fromkeys(filterfalse(bytes.isascii, re.split(rb"[,;\t\r\n]", lines))))
+
+
 def _encoding(data: bytes, place: Place) -> str:
     import chardet
 
-    # It is shown each accented word once: figures and repeats drown the evidence.
-    accented = (line for line in io.BytesIO(data) if not line.isascii())
-    lines = b"" if data.isascii() else b"".join(islice(accented, ACCENTED_LINES))
-    words = dict.fromkeys(filterfalse(bytes.isascii, re.split(rb"[,;\t\r\n]", lines)))
-    if encoding := chardet.detect(b" ".join(words) or data[:ASCII_BYTES], include_encodings=ENCODINGS)["encoding"]:
+    if encoding := chardet.detect(_telling_bytes(data), include_encodings=ENCODINGS)["encoding"]:
         return encoding
     raise InputError("This is not a text file. Give it the ending of its real format, or set --encoding.", place)
 
@@ -74,43 +80,67 @@ def _decoded(data: bytes, encoding: str, place: Place) -> str:
 
 
 def _delimiter(lines: list[str]) -> str:
-    sample = "".join(line[:SAMPLE_WIDTH].rstrip("\r\n") + "\n" for line in lines)
-    present = [delimiter for delimiter in DELIMITERS if delimiter in sample]
-    if len(present) < 2:  # nothing to choose between, and the detector is slow to import
-        return (*present, ",")[0]
     import clevercsv
 
-    dialect = clevercsv.Detector().detect(sample, delimiters=present)
-    return (dialect and dialect.delimiter) or ","
+    sample = "".join(line[:SAMPLE_WIDTH].rstrip("\r\n") + "\n" for line in lines).replace("\0", "")
+    dialect = clevercsv.Detector().detect(sample, delimiters=DELIMITERS)
+    return (dialect and dialect.delimiter) or ","  # a single column has none
 
 
-def _even_grid(text: str, delimiter: str, width: int) -> Grid:
-    """Arrow's reader is the quick one, but it takes only lines of one length."""
+def _parsed(text: str, delimiter: str, width: int, place: Place) -> tuple[pa.Table, list[pyarrow.csv.InvalidRow]]:
+    """The lines that have so many fields, and the others."""
+    if width > SHEET_COLUMNS:
+        raise InputError(f"A line has over {SHEET_COLUMNS:,} fields. Put one item and date on each line.", place)
+    others: list[pyarrow.csv.InvalidRow] = []
+
+    def set_aside(line: pyarrow.csv.InvalidRow) -> str:
+        others.append(line)
+        return "skip"
+
     names = [str(number) for number in range(width)]
-    table = pyarrow.csv.read_csv(
-        pa.BufferReader(text.encode()),
-        pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 22),
-        pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values='"' in text, ignore_empty_lines=False),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.dictionary(pa.int32(), pa.string()))),
-    )
-    cells = pa.chunked_array(
-        [pa.array([""]).dictionary_encode(), *(chunk for column in table.columns for chunk in column.chunks)]
-    )
-    chunks = cells.unify_dictionaries().chunks
-    codes = np.concatenate([np.asarray(chunk.indices) for chunk in chunks[1:]])
-    return Grid.from_codes(codes.reshape(width, -1).T, chunks[-1].dictionary.to_numpy(zero_copy_only=False))
-
-
-def _uneven_grid(text: str, delimiter: str, place: Place) -> Grid:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
     try:
-        rows = [tuple(row) for row in reader]
-    except csv.Error:
-        raise InputError(f"A quotation mark before line {reader.line_num} is never closed. Remove it.", place) from None
-    lengths = np.fromiter(map(len, rows), np.int64)
-    if lengths.max() * len(rows) > CELLS_PER_CHARACTER * len(text) + FREE_CELLS:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(text.encode()),
+            # Arrow numbers the lines only on one thread.
+            pyarrow.csv.ReadOptions(column_names=names, block_size=BLOCK, use_threads=False),
+            pyarrow.csv.ParseOptions(
+                delimiter=delimiter,
+                newlines_in_values='"' in text,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.dictionary(pa.int32(), pa.string()))),
+        )
+    except pa.ArrowInvalid:
+        raise InputError("A line has no end: a quotation mark is never closed. Remove it.", place) from None
+    return table, others
+
+
+def _grid(text: str, delimiter: str, usual: int, place: Place) -> Grid:
+    """A table has one width, so lines without the `usual` number of fields are padded and make a second one."""
+    table, others = _parsed(text, delimiter, usual, place)
+    tables, lengths = [table], np.full(len(table) + len(others), usual)
+    rows = np.array([line.number - 1 for line in others], np.int64)
+    lengths[rows] = [line.actual_columns for line in others]
+    width = int(lengths.max())
+    if width * len(lengths) > CELLS_PER_CHARACTER * len(text) + FREE_CELLS:
         raise InputError(f"Line {lengths.argmax() + 1} has far more fields than the others. Remove it.", place)
-    return replace(Grid.from_rows(rows), line_lengths=lengths)
+    if others:
+        padded = "".join(f"{line.text}{delimiter * (width - line.actual_columns)}\n" for line in others)
+        table, unclosed = _parsed(padded, delimiter, width, place)
+        if unclosed:
+            raise InputError(f"A quotation mark in line {rows[-1] + 1} is never closed. Remove it.", place)
+        tables.append(table)
+    chunks = [chunk for table in tables for column in table.columns for chunk in column.chunks]
+    chunks = pa.chunked_array([pa.array([""]).dictionary_encode(), *chunks]).unify_dictionaries().chunks
+    found = np.concatenate([np.asarray(chunk.indices) for chunk in chunks])[1:]
+    codes, padded_codes = np.split(found, [len(tables[0]) * usual])
+    codes = codes.reshape(usual, -1)
+    if others:
+        codes = np.pad(codes, [(0, width - usual), (0, 0)])
+        codes = np.insert(codes, rows - np.arange(len(rows)), padded_codes.reshape(width, -1), axis=1)
+    grid = Grid.from_codes(codes.T, chunks[-1].dictionary.to_numpy(zero_copy_only=False))
+    return replace(grid, line_lengths=lengths if others else None)
 
 
 def _cleaned(grid: Grid) -> Grid:
@@ -142,11 +172,5 @@ def read_text(path: Path, encoding: str | None) -> Grid:
     if not lines:
         return Grid.from_rows([], str(path))
     delimiter = _delimiter(lines)
-    try:
-        width = max(1, *map(len, csv.reader(lines, delimiter=delimiter)))
-        if width > SHEET_COLUMNS:
-            raise InputError(f"A line has over {SHEET_COLUMNS:,} fields. Put one item and date on each line.", place)
-        grid = _even_grid(text, delimiter, width)
-    except (pa.ArrowInvalid, csv.Error):
-        grid = _uneven_grid(text, delimiter, place)
+    grid = _grid(text, delimiter, median_low(QUOTED.sub("", line).count(delimiter) + 1 for line in lines), place)
     return _cleaned(replace(grid, source=str(path), delimiter=delimiter, guessed_encoding=guessed))
