@@ -8,7 +8,8 @@ from functools import cache, lru_cache, partial
 from numbers import Real
 from typing import Any, NamedTuple
 
-LANGUAGES = ("de", "fr", "es", "it", "pt", "nl", "pl", "cs", "sv", "da", "no", "fi", "ro", "hu", "tr")
+from demandsheet.io.months import ENGLISH, OTHER_LANGUAGES
+
 WEEK = {"w", "wk", "week", "kw", "cw", "woche", "s", "sem", "semaine", "semana", "settimana", "v", "vecka", "uge"}
 QUARTER = {"q", "qtr", "quarter", "quartal", "kwartaal", "t", "trim", "trimestre"}
 FILLERS = {"st", "nd", "rd", "th", "er", "of", "de", "m", "month"}
@@ -49,18 +50,14 @@ def folded(text: str) -> str:
 
 @cache
 def _month_names(languages: tuple[str, ...]) -> dict[str, set[int]]:
-    from babel.dates import get_month_names
-
-    names: dict[str, set[int]] = {"mrz": {3}}  # Excel's German March
+    names: dict[str, set[int]] = {}
     beginnings: dict[str, set[int]] = {}
     for language in languages:
-        for context in ("format", "stand-alone"):
-            for width in ("wide", "abbreviated"):
-                for month, name in get_month_names(width, context, language).items():
-                    word = folded(name).strip(".")
-                    names.setdefault(word, set()).add(month)
-                    for length in range(3, len(word)):
-                        beginnings.setdefault(word[:length], set()).add(month)
+        for month, spellings in enumerate(folded(language).split(), start=1):
+            for word in spellings.split("/"):
+                names.setdefault(word, set()).add(month)
+                for length in range(3, len(word)):
+                    beginnings.setdefault(word[:length], set()).add(month)
     return beginnings | names
 
 
@@ -68,7 +65,7 @@ def month_number(word: str) -> int | None:
     """The month that a folded name, or its beginning, stands for."""
     if len(word) < 3:
         return None
-    months = _month_names(("en",)).get(word) or _month_names(LANGUAGES).get(word, set())
+    months = _month_names((ENGLISH,)).get(word) or _month_names(OTHER_LANGUAGES).get(word, set())
     return next(iter(months)) if len(months) == 1 else None
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn import ensemble
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import train_test_split
+from sklearn.neighbors import NearestNeighbors
 from sklearn.utils.class_weight import compute_sample_weight
 
 from demandsheet.core.arrays import Floats, Mask
@@ -15,6 +16,7 @@ from demandsheet.risk.options import RiskOptions
 
 FEWEST_KEPT = 3_000  # undersampling keeps at least about this many records that did not go on backorder
 EVEN_RATIO = 17  # how many of them for each backorder, where it draws evenly
+NEIGHBOURS = 5
 PAPER_TREES = range(50, 1001, 25)
 PAPER_VALIDATION = 0.35
 
@@ -106,12 +108,25 @@ def _balanced(part: Part, balance: str, kept: Floats | float, random: np.random.
     if balance == "weights":
         return part._replace(weights=compute_sample_weight("balanced", part.outcome))
     if balance in ("oversample", "smote"):
-        from imblearn.over_sampling import SMOTE, RandomOverSampler
-
-        sampler = SMOTE if balance == "smote" else RandomOverSampler
-        return Part(*sampler(random_state=int(random.integers(2**31))).fit_resample(part.features, part.outcome))
+        return _oversampled(part, balance == "smote", random)
     rows = part.outcome | (random.random(len(part.outcome)) < kept)
     return Part(np.asfortranarray(part.features[rows]), part.outcome[rows])  # trees read column by column
+
+
+def _oversampled(part: Part, synthetic: bool, random: np.random.Generator) -> Part:
+    """With the rarer outcome made up to the other's number, by copies or by SMOTE.
+
+    SMOTE (Chawla and others, 2002) draws each new record on the line from one to one of its nearest neighbours.
+    """
+    rarer = part.outcome.mean() < 0.5
+    rare = part.features[part.outcome == rarer]
+    drawn = random.integers(len(rare), size=len(part.outcome) - 2 * len(rare))
+    added = rare[drawn]
+    if synthetic:
+        nearest = NearestNeighbors(n_neighbors=NEIGHBOURS).fit(rare).kneighbors(return_distance=False)
+        neighbours = rare[nearest[drawn, random.integers(NEIGHBOURS, size=len(drawn))]]
+        added += random.random((len(drawn), 1), np.float32) * (neighbours - added)
+    return Part(np.vstack([part.features, added]), np.append(part.outcome, np.full(len(added), rarer)))
 
 
 def _tuned(learner: str, seed: int) -> Any:
