@@ -23,6 +23,13 @@ SETS = {
 }
 
 
+def prepared(path: Path) -> pd.DataFrame:
+    """The data marks a supplier without a rating as -99. That becomes a blank."""
+    table = pd.read_csv(path, dtype=str, keep_default_na=False)
+    ratings = table.filter(regex="^perf")
+    return table.assign(**ratings.mask(ratings.apply(pd.to_numeric, errors="coerce") == -99, ""))
+
+
 def run(flags: str, items: Path, history: Path, outcome: pd.Series) -> str:
     result = items.with_name("result.csv")
     cost = run_command(["backorders", items, "--history", history, "-o", result, *flags.split()])
@@ -40,15 +47,18 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="the folder that holds data/")
     parser.add_argument("--sets", nargs="+", choices=list(SETS), default=["default"])
     arguments = parser.parse_args()
-    later = pd.read_csv(arguments.data / "data/backorders_later.csv.gz", dtype=str)
+    later = prepared(arguments.data / "data/backorders_later.csv.gz")
     outcome = later.pop("went_on_backorder") == "Yes"
     print(f"{len(later):,} later records, of which {outcome.mean():.2%} went on backorder.\n")
     print("| model | ROC-AUC | PR-AUC | precision | recall | mean probability | seconds | CPU seconds | GB |")
     print("|---|---|---|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         later.to_csv(items := Path(folder, "items.csv"), index=False)
+        prepared(arguments.data / "data/backorders_history.csv.gz").to_csv(
+            history := Path(folder, "history.csv"), index=False
+        )
         for flags in (flags for name in arguments.sets for flags in SETS[name]):
-            print(run(flags, items, arguments.data / "data/backorders_history.csv.gz", outcome), flush=True)
+            print(run(flags, items, history, outcome), flush=True)
 
 
 if __name__ == "__main__":

@@ -107,7 +107,7 @@ def test_an_uncounted_item_is_never_shown_as_safe_and_stops_no_other():
     findings = Findings()
     table = judge(LATER[:4].assign(**{"On hand": [None, "ask Jo", 9000, 9000]}), findings=findings)
     assert table["flag"].tolist() == table["reason"].str.contains("On hand is blank").tolist() == [1, 1, 0, 0]
-    assert any("not a number in B3" in found.finding and found.warning for found in findings)
+    assert any("not a number ('ask Jo') in B3" in found.finding and found.warning for found in findings)
 
 
 @pytest.mark.parametrize(

@@ -39,7 +39,7 @@ def backorders(
     check_result_path(path, (items, history), force, findings)
     report("Reading")
     past = usable_history(read_records(open_grid(history, chosen, "Outcomes"), chosen, options, findings), findings)
-    current = read_records(open_grid(items, chosen, "Items"), chosen, options, findings)
+    current = read_records(open_grid(items, chosen, "Items"), chosen, options, findings, "Items")
     if not len(current):
         raise InputError("There are no items under the headings. Give a row per item.", current.place)
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from demandsheet.core.errors import InputError, Place
-from demandsheet.core.findings import Findings, some
+from demandsheet.core.findings import Findings, Topic, some
 from demandsheet.ingest.headings import Names, plain
 from demandsheet.io.amounts import numeric_cells, word_cells
 from demandsheet.io.grid import Grid, column_letter
@@ -15,6 +15,8 @@ from demandsheet.io.grid import Grid, column_letter
 HEAD_ROWS = 40  # how far down the headings are looked for
 SAMPLE_ROWS = 60
 FULL_ROW = 0.7  # of the columns: a row of headings fills at least so many, and a title fewer
+
+HEADINGS_RECUR = Topic("headings_recur", "The headings recur in {where}.", "Skipped.")
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,7 @@ class Headed:
             again = again[np.array(same)[index[:, 0]]]
         if len(named) < 2 or not len(again):
             return self
-        findings.add(f"The headings recur in {self.body.name_rows(again)}.", "Skipped.", sheet=self.body.sheet)
+        findings.note(HEADINGS_RECUR, sheet=self.body.sheet, where=self.body.name_rows(again))
         return replace(self, body=self.body.take(np.delete(np.arange(self.body.height), again)))
 
     def _refuse_shifted(self) -> None:
@@ -100,12 +102,3 @@ class Headed:
                 f"{self.body.delimiter!r}, or give the column a heading.",
                 beyond.first(beyond.filled)[1],
             )
-
-
-def headed(grid: Grid) -> Headed:
-    """For a table of any columns: the headings are the first row that is about as full as the fullest."""
-    grid = grid.trimmed()
-    if not grid.height:
-        raise InputError("There is nothing in it. Give a table with a row of headings.", grid.place())
-    counts = grid.take(slice(HEAD_ROWS)).filled.sum(axis=1)
-    return Headed.at(grid, int(np.argmax(counts >= FULL_ROW * counts.max())))

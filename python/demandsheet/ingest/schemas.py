@@ -1,6 +1,6 @@
 """The columns of each input table, and the other names that exports give them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 
 from demandsheet.core.keys import KEYS, STOCK_KEYS, USUAL_GROUPS
 from demandsheet.ingest import headings
+from demandsheet.ingest.header_table import Headed
 from demandsheet.ingest.headings import Names, plain
 
 # An `end` is a date that closes a span: written as a month, it is that month's last day.
-Kind = Literal["text", "number", "share", "date", "end"]
+# An `answer` is Yes or No, read as 1 or 0.
+Kind = Literal["text", "number", "share", "date", "end", "answer"]
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Column:
     in_weeks: str = ""  # names under which a number of days is given in weeks
     optional: bool = False  # a sheet shows it only where it is in use
     scope: bool = False  # a key or a group, which says what a row is for
+    first: bool = False  # of several columns that could be it, the first is, where otherwise the user must choose
+    named: str = ""  # the heading or the letter that the user gave for it, which alone counts
 
     @cached_property
     def names(self) -> Names:
@@ -44,7 +48,7 @@ class Spec:
     required: tuple[str, ...] = ()  # headings, or alternatives as "Quantity or Percent", or `ANY_SCOPE`
     lenient: bool = False  # a cell that cannot be read counts as blank, where otherwise it stops the run
     grouped: bool = True  # it has a column for each group
-    open_ended: bool = False  # any further column of numbers is read too, under its own heading
+    further: Callable[[Headed, int], Column | None] | None = None  # how to read any other column, if at all
 
     @property
     def scope(self) -> tuple[str, ...]:
@@ -82,6 +86,10 @@ def scope_columns(*names: str) -> tuple[Column, ...]:
     return tuple(
         Column(name, also=_OTHER_NAMES.get(name, ""), optional=name not in _ALWAYS_SHOWN, scope=True) for name in names
     )
+
+
+def _driver(table: Headed, at: int) -> Column | None:
+    return Column(table.headings[at], "number") if table.holds_numbers(at) else None
 
 
 SCOPE = scope_columns(*KEYS, *USUAL_GROUPS)
@@ -173,6 +181,6 @@ DRIVERS = Spec(
     "Drivers",
     (*SCOPE, replace(DATE, also=f"from, from date, start, start date; {DATE.also}"), TO, PRICE, COST),
     required=("Date",),
-    open_ended=True,
+    further=_driver,
 )
 SPECS = {spec.name: spec for spec in (ITEMS, ORDERS, EVENTS, OVERRIDES, BUDGET)}

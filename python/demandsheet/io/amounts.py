@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from demandsheet.core.arrays import Floats, Mask, Texts
 from demandsheet.core.errors import InputError
 from demandsheet.core.settings import Settings
-from demandsheet.io.grid import CellError, Grid
+from demandsheet.io.grid import CellError, Grid, cell_text
 
 LARGEST = 1e15  # past it a spreadsheet drops digits
 MANY_TEXTS = 100  # from so many it pays to convert them with Arrow
@@ -29,6 +29,8 @@ NUMBER = r"(?:\d+|[1-9]\d{0,2}(?:[G\s'’]\d{3})+|[1-9]\d?(?:[G]\d\d)+[G]\d{3})(
 WITH_POINT = re.compile(NUMBER.replace("G", ",").replace("D", "."))
 WITH_COMMA = re.compile(NUMBER.replace("G", ".").replace("D", ","))
 PLAIN = r"^-?[0-9]+(\.[0-9]+)?$"
+ANSWERS = dict.fromkeys(("yes", "y", "true", "1", "ja", "oui", "si", "backorder"), 1.0)
+ANSWERS |= dict.fromkeys(("no", "n", "false", "0", "nein", "non", "ok"), 0.0)
 GROUPED_BY_POINT = r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$"
 
 
@@ -154,6 +156,12 @@ def read_amounts(cells: Grid, settings: Settings, peers: Grid | None = None) -> 
     errors = unreadable.copy()
     errors[unreadable] = [is_unknown(value) for value in values[unreadable]]
     return Amounts(amounts[index], errors[index], (unreadable & ~errors)[index])
+
+
+def read_answers(cells: Grid) -> Floats:
+    """Yes as 1 and No as 0; NaN for anything else."""
+    values, index = cells.distinct()
+    return np.array([ANSWERS.get(cell_text(value).casefold().removesuffix(".0"), np.nan) for value in values])[index]
 
 
 def refuse_unreadable(cells: Grid, unreadable: Mask, wanted: str) -> None:

@@ -4,7 +4,7 @@ import gzip
 import io
 import re
 from dataclasses import replace
-from itertools import filterfalse, islice
+from itertools import islice
 from pathlib import Path
 from statistics import median_low
 
@@ -57,8 +57,8 @@ def _telling_bytes(data: bytes) -> bytes:
     """Each accented field once: among figures and repeats, a detector takes Crème for Czech. UTF-16 stays whole."""
     if b"\0" in data[:FIRST_BYTES] or data.isascii():
         return data[:FIRST_BYTES]
-    lines = b"".join(islice(filterfalse(bytes.isascii, io.BytesIO(data)), ACCENTED_LINES))
-    return b" ".join(dict.fromkeys(filterfalse(bytes.isascii, re.split(rb"[,;\t\r\n]", lines))))
+    lines = b"".join(islice((line for line in io.BytesIO(data) if not line.isascii()), ACCENTED_LINES))
+    return b" ".join(dict.fromkeys(field for field in re.split(rb"[,;\t\r\n]", lines) if not field.isascii()))
 
 
 def _encoding(data: bytes, place: Place) -> str:

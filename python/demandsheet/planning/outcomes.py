@@ -7,16 +7,24 @@ from demandsheet.core.arrays import Floats
 from demandsheet.core.cumulative import CumulativeDemand, end_of_sales
 from demandsheet.core.demand import Demand
 from demandsheet.core.errors import InputError, Place
-from demandsheet.core.findings import Findings
+from demandsheet.core.findings import Findings, Topic
 from demandsheet.core.settings import Settings
 from demandsheet.inventory.projection import Position
 from demandsheet.io.grid import Grid
 from demandsheet.planning.learned import learn_backorders
 from demandsheet.planning.positions import OpenOrders
-from demandsheet.risk import roles
+from demandsheet.risk import columns
 from demandsheet.risk.features import DAYS_IN_MONTH
 from demandsheet.risk.options import RiskOptions
-from demandsheet.risk.records import Records, read_records, usable_history
+from demandsheet.risk.records import StockRecords, read_records, usable_history
+
+POOR_HISTORY = Topic(
+    "outcomes_unusable",
+    "{problem}",
+    "Backorders has no learned probability until this is mended.",
+    "Outcomes",
+    warning=True,
+)
 
 
 def learned_columns(
@@ -37,38 +45,35 @@ def learned_columns(
         items = _as_records(sold, position, orders, cumulative, history).take(counted)
         table = learn_backorders(history, items, settings, options, findings).table
     except InputError as fault:
-        action = "Backorders has no learned probability until this is mended."
-        findings.add(fault.problem, action, sheet="Outcomes", cell=fault.place.cell, warning=True)
+        findings.note(POOR_HISTORY, cell=fault.place.cell, problem=fault.problem)
         return pd.DataFrame()
-    columns = {
+    learned = {
         "Learned probability": table["probability"].round(4),
         "Learned flag": np.where(table["flag"], "Yes", "No"),
         "Learned reason": table["reason"],
     }
-    return pd.DataFrame(columns).set_axis(counted)
+    return pd.DataFrame(learned).set_axis(counted)
 
 
 def _as_records(
-    sold: Demand, position: Position, orders: OpenOrders, cumulative: CumulativeDemand, history: Records
-) -> Records:
+    sold: Demand, position: Position, orders: OpenOrders, cumulative: CumulativeDemand, history: StockRecords
+) -> StockRecords:
     rows, past = np.arange(len(sold)), CumulativeDemand.sold(sold)
     today = np.full(len(sold), end_of_sales(sold))
 
-    def units(window: roles.Window) -> Floats:
-        days = window.months * DAYS_IN_MONTH
-        if window.kind == roles.FORECAST:
+    def units(span: columns.DemandSpan) -> Floats:
+        days = span.months * DAYS_IN_MONTH
+        if span.kind == columns.FORECAST:
             return cumulative.between(rows, position.start, position.start + days)
         return past.between(rows, today - days, today + 1)
 
     inputs = {
-        roles.ON_HAND: position.on_hand,
-        roles.LEAD_TIME: position.lead_days,
-        roles.LEAD_DEVIATION: position.lead_deviation,
-        roles.ON_ORDER: orders.on_order,
-        roles.PAST_DUE: orders.overdue,
-        **{name: units(window) for name, window in history.windows.items()},
+        columns.ON_HAND: position.on_hand,
+        columns.LEAD_TIME: position.lead_days,
+        columns.LEAD_DEVIATION: position.lead_deviation,
+        columns.ON_ORDER: orders.on_order,
+        columns.PAST_DUE: orders.overdue,
+        **{name: units(span) for name, span in history.spans.items()},
     }
     unknown = np.full(len(sold), np.nan)
-    return Records(
-        sold.items, sold.branches, pd.DataFrame(inputs), history.windows, unknown, unknown, Place("", "Items")
-    )
+    return StockRecords(sold.index, pd.DataFrame(inputs), history.spans, unknown, unknown, Place("", "Items"))

@@ -13,7 +13,7 @@ BENDS = (0.2, 0.5)  # the shares of the backorders that score below each
 
 
 @dataclass(frozen=True)
-class Calibration:
+class PlattScaling:
     """Platt's scaling with bends. Among plainly safe records the trees' odds are mostly noise, and with one slope
     that noise would flatten the high probabilities too. No slope is negative, so no ranking is reversed."""
 

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from demandsheet.core.arrays import Floats
 from demandsheet.core.periods import PERIODS
+from demandsheet.risk.columns import FORECAST, LEAD_TIME, ON_HAND, ON_ORDER, OWED, SAFETY_STOCK, SALES
 from demandsheet.risk.options import RiskOptions
 from demandsheet.risk.ranges import Ranges
-from demandsheet.risk.records import Records
-from demandsheet.risk.roles import FORECAST, LEAD_TIME, ON_HAND, ON_ORDER, OWED, SAFETY_STOCK, SALES
+from demandsheet.risk.records import StockRecords
 
 Matrix = NDArray[np.float32]
 DAYS_IN_MONTH = PERIODS["month"].mean_days
@@ -29,12 +29,12 @@ class Features:
     often_blank: list[str]  # inputs whose being blank may itself say something
 
     @classmethod
-    def of(cls, history: Records, options: RiskOptions) -> Self:
+    def of(cls, history: StockRecords, options: RiskOptions) -> Self:
         numbers = history.inputs.select_dtypes("number")
         blank = numbers.isna().any()
         return cls(options, Ranges.of(history, options), numbers.median().to_dict(), list(blank.index[blank]))
 
-    def matrix(self, records: Records) -> Matrix:
+    def matrix(self, records: StockRecords) -> Matrix:
         inputs = records.inputs
         numbers = {name: inputs[name].fillna(median).to_numpy() for name, median in self.typical.items()}
         if self.options.inputs == "ranged":
@@ -48,10 +48,10 @@ class Features:
         return np.arcsinh(np.stack(columns, axis=1, dtype=np.float32))
 
 
-def monthly_rates(inputs: pd.DataFrame | dict[str, Floats], records: Records, kind: str) -> dict[float, Floats]:
-    """Units a month in each window of that kind, by its number of months, shortest first."""
-    windows = sorted((window.months, name) for name, window in records.windows.items() if window.kind == kind)
-    return {months: np.asarray(inputs[name]) / months for months, name in windows}
+def monthly_rates(inputs: pd.DataFrame | dict[str, Floats], records: StockRecords, kind: str) -> dict[float, Floats]:
+    """Units a month in each span of that kind, by its number of months, shortest first."""
+    spans = sorted((span.months, name) for name, span in records.spans.items() if span.kind == kind)
+    return {months: np.asarray(inputs[name]) / months for months, name in spans}
 
 
 def _against(first: Floats, second: Floats) -> Floats:
@@ -59,7 +59,7 @@ def _against(first: Floats, second: Floats) -> Floats:
     return (first - second) / (np.abs(first) + np.abs(second) + 1)
 
 
-def _ratios(numbers: dict[str, Floats], records: Records) -> list[Floats]:
+def _ratios(numbers: dict[str, Floats], records: StockRecords) -> list[Floats]:
     """Stock against demand, and demand against itself: what a tree would need many splits to approximate."""
     on_hand = numbers[ON_HAND]
     position = on_hand + numbers.get(ON_ORDER, 0) - numbers.get(OWED, 0)
@@ -69,7 +69,7 @@ def _ratios(numbers: dict[str, Floats], records: Records) -> list[Floats]:
             continue
         ratios += [_against(on_hand, rate * months) for months, rate in rates.items()]
         ratios += [_against(rates[short] * long, rates[long] * long) for short, long in pairwise(rates)]
-        quarter = 3 * rates[records.windows[records.nearest_quarter(kind)].months]
+        quarter = 3 * rates[records.spans[records.nearest_quarter(kind)].months]
         near.append(quarter)
         ratios += [_against(position, quarter), on_hand - quarter]
         ratios += [_against(numbers[name], quarter) for name in (ON_ORDER, SAFETY_STOCK) if name in numbers]

@@ -7,18 +7,16 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from demandsheet.core.arrays import Floats, Ints
 from demandsheet.core.errors import InputError
-from demandsheet.core.keys import code_key
 from demandsheet.core.progress import report
-from demandsheet.risk.calibration import Calibration
+from demandsheet.risk.calibration import PlattScaling
 from demandsheet.risk.features import Features
 from demandsheet.risk.learners import Committee, Part
 from demandsheet.risk.options import RiskOptions
-from demandsheet.risk.records import Records
+from demandsheet.risk.records import StockRecords
 
 FOLDS = 4
 FEWEST_TO_FIT = 10  # of each outcome; SMOTE needs five neighbours in the 65% that the paper's preset trains on
@@ -28,13 +26,13 @@ FEWEST_TO_FIT = 10  # of each outcome; SMOTE needs five neighbours in the 65% th
 class RiskModel:
     features: Features
     committees: list[Committee]  # one for each fold fitted, which it did not see
-    calibrations: list[Calibration]  # one for each learner
+    calibrations: list[PlattScaling]  # one for each learner
     folds: Ints  # of each past record
     held_out: Floats  # each past record's probability by trees that did not see it; NaN in a fold not fitted
     workers: int | None
 
     @classmethod
-    def learn(cls, history: Records, options: RiskOptions, workers: int | None, fitted_folds: int = FOLDS) -> Self:
+    def learn(cls, history: StockRecords, options: RiskOptions, workers: int | None, fitted_folds: int = FOLDS) -> Self:
         features, folds, outcome = Features.of(history, options), assign_folds(history), history.outcome == 1
         matrix = features.matrix(history)
 
@@ -45,22 +43,22 @@ class RiskModel:
         committees, parts = zip(*_on_threads(fit, range(fitted_folds), workers, "Learning from outcomes"), strict=True)
         rows = np.concatenate([np.flatnonzero(folds == fold) for fold in range(fitted_folds)])
         log_odds = np.concatenate(parts)
-        calibrations = [Calibration.fit(column, outcome[rows]) for column in log_odds.T]
+        calibrations = [PlattScaling.fit(column, outcome[rows]) for column in log_odds.T]
         held_out = np.full(len(history), np.nan)
         held_out[rows] = _calibrated(log_odds, calibrations)
         return cls(features, list(committees), calibrations, folds, held_out, workers)
 
-    def probability(self, records: Records, folds: slice = slice(None)) -> Floats:
+    def probability(self, records: StockRecords, folds: slice = slice(None)) -> Floats:
         """The mean over the committees of `folds`."""
         matrix = self.features.matrix(records)
         parts = _on_threads(lambda each: each.log_odds(matrix), self.committees[folds], self.workers, "Judging items")
         return np.mean([_calibrated(part, self.calibrations) for part in parts], axis=0)
 
 
-def assign_folds(history: Records) -> Ints:
+def assign_folds(history: StockRecords) -> Ints:
     """Backorders are dealt out evenly. An item's records stay together, or knowing it would pass for foresight."""
     outcome = history.outcome == 1
-    items = pd.factorize(pd.Series(map(code_key, history.items), dtype="str"), sort=True)[0]
+    items = history.index.numbers("Item")
     # With too few items to keep apart, as when one code stands for all, the records are dealt out one by one.
     for groups in (items, np.arange(len(history))):
         backorders = np.bincount(groups, outcome)
@@ -72,7 +70,7 @@ def assign_folds(history: Records) -> Ints:
     raise InputError("The history has too few records of one outcome. Add more past records.", history.place)
 
 
-def _calibrated(log_odds: Floats, calibrations: list[Calibration]) -> Floats:
+def _calibrated(log_odds: Floats, calibrations: list[PlattScaling]) -> Floats:
     return np.mean([each.apply(column) for each, column in zip(calibrations, log_odds.T, strict=True)], axis=0)
 
 

@@ -8,9 +8,9 @@ import pandas as pd
 
 from demandsheet.core.arrays import Floats
 from demandsheet.core.wording import amount
+from demandsheet.risk.columns import LEAD_TIME, ON_HAND, SALES
 from demandsheet.risk.options import RiskOptions
-from demandsheet.risk.records import Records
-from demandsheet.risk.roles import LEAD_TIME, ON_HAND, SALES
+from demandsheet.risk.records import StockRecords
 
 MISSING = "missing"
 INVENTORY_LEVELS = ("negative", "zero", "low", "medium", "high")
@@ -27,20 +27,20 @@ class Ranges:
     edges: dict[str, Floats]
 
     @classmethod
-    def of(cls, history: Records, options: RiskOptions) -> Self:
+    def of(cls, history: StockRecords, options: RiskOptions) -> Self:
         free = _free_stock(history)
         upper = options.inventory_edges or _quantiles(free[free > 0], 3)
         levels: dict[str, tuple[str, ...]] = {ON_HAND: INVENTORY_LEVELS}
         edges = {ON_HAND: np.array([-1e-9, 0, *upper])}
         if LEAD_TIME in history.inputs:
             levels[LEAD_TIME], edges[LEAD_TIME] = LEAD_TIME_LEVELS, np.array(options.lead_time_edges or LEAD_TIME_EDGES)
-        for name, window in history.windows.items():
-            monthly = options.sales_edges if window.kind == SALES else options.forecast_edges
+        for name, span in history.spans.items():
+            monthly = options.sales_edges if span.kind == SALES else options.forecast_edges
             levels[name] = DEMAND_LEVELS
-            edges[name] = np.array(monthly) * window.months if monthly else _fifths(history.inputs[name].to_numpy())
+            edges[name] = np.array(monthly) * span.months if monthly else _fifths(history.inputs[name].to_numpy())
         return cls(levels, edges)
 
-    def apply(self, records: Records) -> pd.DataFrame:
+    def apply(self, records: StockRecords) -> pd.DataFrame:
         """A column of ordered categories for each ranged input. Missing is the lowest level."""
         columns = {}
         for name, edges in self.edges.items():
@@ -61,7 +61,7 @@ class Ranges:
         return pd.DataFrame(rows, columns=["Input", "Level", "Values"])
 
 
-def _free_stock(records: Records) -> Floats:
+def _free_stock(records: StockRecords) -> Floats:
     return records.inputs[ON_HAND].to_numpy() - np.nan_to_num(records.safety_stock)
 
 

@@ -8,16 +8,16 @@ import pandas as pd
 
 from demandsheet.core.arrays import Floats
 from demandsheet.core.wording import amount
+from demandsheet.risk.columns import FORECAST, ON_HAND, ON_ORDER, SAFETY_STOCK, SALES
 from demandsheet.risk.features import monthly_rates
 from demandsheet.risk.model import RiskModel
-from demandsheet.risk.records import Records
-from demandsheet.risk.roles import FORECAST, ON_HAND, ON_ORDER, SAFETY_STOCK, SALES
+from demandsheet.risk.records import StockRecords
 
 CAUSES = 2
 LEAST_EFFECT = 0.15  # the share of the probability that a cause must account for
 
 
-def reasons(model: RiskModel, history: Records, flagged: Records) -> list[str]:
+def reasons(model: RiskModel, history: StockRecords, flagged: StockRecords) -> list[str]:
     """Such as: 0 on hand, a forecast of 36 in 3 months. The risk comes from Past due being 4 (usually 0)."""
     if not len(flagged):
         return []
@@ -27,9 +27,9 @@ def reasons(model: RiskModel, history: Records, flagged: Records) -> list[str]:
     demand = _monthly_demand(safe)
     cover = (safe.inputs[ON_HAND][demand > 0] / demand[demand > 0]).median()
     usual[ON_HAND] = np.fmax(np.ceil(cover * _monthly_demand(flagged)), usual[ON_HAND])
-    causes = [name for name in flagged.inputs if name not in (*flagged.windows, ON_ORDER, SAFETY_STOCK)]
+    causes = [name for name in flagged.inputs if name not in (*flagged.spans, ON_ORDER, SAFETY_STOCK)]
 
-    def with_usual(name: str) -> Records:
+    def with_usual(name: str) -> StockRecords:
         column = pd.Series(usual[name], flagged.inputs.index, flagged.inputs[name].dtype)
         return replace(flagged, inputs=flagged.inputs.assign(**{name: column}))
 
@@ -52,12 +52,12 @@ def _usual(values: pd.Series) -> Any:
     return values.quantile(interpolation="lower")
 
 
-def _monthly_demand(records: Records) -> Floats:
+def _monthly_demand(records: StockRecords) -> Floats:
     rates = [rate for kind in (FORECAST, SALES) for rate in monthly_rates(records.inputs, records, kind).values()]
     return np.nan_to_num(rates).mean(axis=0)
 
 
-def _facts(records: Records) -> list[str]:
+def _facts(records: StockRecords) -> list[str]:
     parts = [[f"{amount(units)} on hand" for units in records.inputs[ON_HAND].tolist()]]
     if ON_ORDER in records.inputs:
         parts.append([f" and {amount(units)} on order" * (units > 0) for units in records.inputs[ON_ORDER].tolist()])

@@ -8,7 +8,7 @@ from xlsxwriter.chart import Chart
 
 from demandsheet.core.findings import Findings
 from demandsheet.planning.learned import Learned
-from demandsheet.risk import evidence
+from demandsheet.risk import analysis
 from demandsheet.risk.scores import Scored
 from demandsheet.workbook import style
 from demandsheet.workbook.refresh import checks_table
@@ -31,15 +31,15 @@ def write_learned(learned: Learned, findings: Findings, path: Path) -> None:
         listed = report.table("Items", ranked, formats=FORMATS)
         listed.sheet.set_column(listed.beside - 2, listed.beside - 2, REASON_WIDTH)
         _add_performance(report, learned)
-        _add_importance(report, evidence.importance(model, history))
+        _add_importance(report, analysis.importance(model, history))
         report.table(
-            "Raw against ranged", evidence.raw_against_ranged(model, history, learned.threshold), formats=FORMATS
+            "Raw against ranged", analysis.raw_against_ranged(model, history, learned.threshold), formats=FORMATS
         )
-        report.table("Scenarios", evidence.scenarios(history, ranges, least_rate), formats=FORMATS)
+        report.table("Scenarios", analysis.scenarios(history, ranges, least_rate), formats=FORMATS)
         report.table("Levels", ranges.table)
-        factors = evidence.spearman_factors(history)
+        factors = analysis.spearman_factors(history)
         report.table("Spearman", factors, formats=dict.fromkeys(factors.columns[1:], style.STATISTIC))
-        report.table("Wilcoxon", evidence.wilcoxon_tests(history), formats=FORMATS)
+        report.table("Wilcoxon", analysis.wilcoxon_tests(history), formats=FORMATS)
         report.table("Checks", checks_table(findings))
 
 

@@ -7,21 +7,21 @@ import pandas as pd
 from scipy import stats
 from sklearn.metrics import average_precision_score
 
+from demandsheet.risk.columns import FORECAST, LEAD_TIME, ON_HAND, SALES
 from demandsheet.risk.model import FOLDS, RiskModel
 from demandsheet.risk.ranges import Ranges
-from demandsheet.risk.records import Records
-from demandsheet.risk.roles import FORECAST, LEAD_TIME, ON_HAND, SALES
+from demandsheet.risk.records import StockRecords
 from demandsheet.risk.scores import Scored
 
 ENOUGH_BACKORDERS = 400  # the compared models are fitted on as many folds as it takes to score this many
 SHUFFLED_RECORDS = 8_000
 
 
-def _enough_folds(history: Records) -> int:
+def _enough_folds(history: StockRecords) -> int:
     return min(int(np.ceil(ENOUGH_BACKORDERS * FOLDS / history.outcome.sum())), FOLDS)
 
 
-def raw_against_ranged(model: RiskModel, history: Records, threshold: float) -> pd.DataFrame:
+def raw_against_ranged(model: RiskModel, history: StockRecords, threshold: float) -> pd.DataFrame:
     """The model in use, then forest and boosting on raw and on ranged inputs, all scored on the same records."""
     folds = _enough_folds(history)
     scored, used, rows = model.folds < folds, model.features.options, []
@@ -34,7 +34,7 @@ def raw_against_ranged(model: RiskModel, history: Records, threshold: float) -> 
     return pd.DataFrame(rows)
 
 
-def importance(model: RiskModel, history: Records) -> pd.DataFrame:
+def importance(model: RiskModel, history: StockRecords) -> pd.DataFrame:
     """The PR-AUC lost on held-out records when one input is shuffled, and with it the ratios made from it."""
     random = np.random.default_rng(0)
     losses = []
@@ -51,19 +51,19 @@ def importance(model: RiskModel, history: Records) -> pd.DataFrame:
     return table.sort_values("Importance", ascending=False)
 
 
-def _main_inputs(history: Records) -> dict[str, str]:
+def _main_inputs(history: StockRecords) -> dict[str, str]:
     """The paper's four, each with the column that stands for it."""
     named = {"Inventory": ON_HAND, "Lead time": LEAD_TIME} | {k: history.nearest_quarter(k) for k in (SALES, FORECAST)}
     return {label: name for label, name in named.items() if name in history.inputs}
 
 
-def spearman_factors(history: Records) -> pd.DataFrame:
+def spearman_factors(history: StockRecords) -> pd.DataFrame:
     """Rank correlations of the four main inputs. They are reported only: a constant factor cannot change a tree."""
     columns = history.inputs[list(_main_inputs(history).values())]
     return columns.corr(method="spearman").reset_index(names="Input")
 
 
-def wilcoxon_tests(history: Records) -> pd.DataFrame:
+def wilcoxon_tests(history: StockRecords) -> pd.DataFrame:
     """Rank-sum tests of each numeric input, backorders against the rest. Two-sided, and corrected for ties."""
     rows = []
     for name, values in history.inputs.select_dtypes("number").items():
@@ -76,7 +76,7 @@ def wilcoxon_tests(history: Records) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=headings)
 
 
-def scenarios(history: Records, ranges: Ranges, least_rate: float) -> pd.DataFrame:
+def scenarios(history: StockRecords, ranges: Ranges, least_rate: float) -> pd.DataFrame:
     """The combinations of levels in which at least `least_rate` of the records went on backorder."""
     main = _main_inputs(history)
     levels = ranges.apply(history)[list(main.values())].set_axis(list(main), axis=1)

@@ -10,11 +10,12 @@ from demandsheet.core.findings import Findings
 from demandsheet.core.settings import Settings
 from demandsheet.io.grid import Grid
 from demandsheet.planning.learned import with_safety_stock
-from demandsheet.risk import evidence
+from demandsheet.risk import analysis
+from demandsheet.risk.columns import span_of
+from demandsheet.risk.learners import Part, _oversampled
 from demandsheet.risk.options import RiskOptions
 from demandsheet.risk.ranges import Ranges
 from demandsheet.risk.records import read_records
-from demandsheet.risk.roles import window_of
 from demandsheet.risk.scores import Confusion, Scored
 
 
@@ -39,6 +40,7 @@ def test_counts_and_curves():
     assert scored.confusion(0.25) == Confusion(caught=2, quiet=2, false_alarms=2, missed=1)
     point = scored.curves.set_index("Threshold").loc[0.6]
     assert point.tolist() == pytest.approx([1 / 4, 2 / 3, 2 / 3])
+    assert scored.reliability["Records"].sum() == 7
 
 
 @pytest.mark.parametrize(
@@ -55,11 +57,11 @@ def test_counts_and_curves():
     ],
 )
 def test_spans_are_read_from_headings(heading, read):
-    assert getattr(window_of(heading), "heading", None) == read
+    assert getattr(span_of(heading), "heading", None) == read
 
 
 def test_the_public_datas_conventions():
-    columns = {"national_inv": [-3, 4], "lead_time": [2, None], "perf_6_month_avg": [-99, 0.5], "risk": ["Yes", "No"]}
+    columns = {"national_inv": [-3, 4], "lead_time": [2, None], "perf_6_month_avg": [None, 0.5], "risk": ["Yes", "No"]}
     np.testing.assert_array_equal(records(columns).inputs, [[-3, 14, np.nan, 1], [4, np.nan, 0.5, 0]])
 
 
@@ -68,6 +70,32 @@ def test_the_public_datas_conventions():
 )
 def test_lead_times_become_days(heading, unit, days):
     assert records({"Stock": [1], heading: 2}, lead_time_unit=unit).inputs["Lead time days"][0] == days
+
+
+def test_records_are_read_like_any_other_table():
+    rows = [["Stock"], ["SKU", "Item code", "Store", "Stock", "Sales", "Ran dry"], ["A", 1, "North", 4, 9, "Yes"]]
+    rows += [["B", 2, "South", -99, 9, "No"], ["Total", None, None, 4, 18]]
+    for outcome in ("ran dry", "F"):
+        read = read_records(Grid.from_rows(rows), Settings(), RiskOptions(outcome=outcome), Findings())
+        assert list(read.index.labels()) == ["A in North", "B in South"]
+        assert read.inputs.to_dict("list") == {
+            "On hand": [4, -99],
+            "Sales 1 month": [9, 9],
+            "Branch": ["north", "south"],
+        }
+        assert read.outcome.tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("synthetic", [False, True])
+def test_oversampling_evens_the_outcomes_with_records_like_the_rare_ones(synthetic):
+    outcome = np.arange(100) < 12
+    line = np.where(outcome, np.arange(100) % 6 + 100 * (np.arange(100) // 6), -50).astype(np.float32)
+    part = _oversampled(Part(np.column_stack([line, 2 * line]), outcome), synthetic, np.random.default_rng(0))
+    added = part.features[100:]
+    assert part.outcome[100:].tolist() == [True] * 76
+    np.testing.assert_allclose(added[:, 1], 2 * added[:, 0])
+    assert (added[:, 0] % 100 <= 5).all(), "never between the two clusters"
+    assert np.isin(added[:, 0], line).all() != synthetic
 
 
 def test_lead_time_levels_leave_no_gap():
@@ -104,11 +132,11 @@ def test_wilcoxon_and_spearman_agree_with_scipy():
     random = np.random.default_rng(0)
     on_hand, sales, went = random.normal(size=80), random.normal(size=80), random.random(80) < 0.3
     history = records({"On hand": on_hand - went, "Sales": sales, "Flat": 4, "Outcome": went})
-    tests = evidence.wilcoxon_tests(history).set_index("Input")
+    tests = analysis.wilcoxon_tests(history).set_index("Input")
     expected = stats.ranksums(on_hand[went] - 1, on_hand[~went]).pvalue
     assert tests["p-value"]["On hand"] == pytest.approx(expected, rel=0.05)
     assert np.isnan(tests["p-value"]["Flat"])
-    factor = evidence.spearman_factors(history)["Sales 1 month"][0]
+    factor = analysis.spearman_factors(history)["Sales 1 month"][0]
     assert factor == pytest.approx(stats.spearmanr(on_hand - went, sales).statistic)
 
 
@@ -116,5 +144,5 @@ def test_scenarios_are_the_combinations_with_a_high_rate():
     went = [1, 0, 0, 0, 0] + [1] + [0] * 9
     history = records({"On hand": [0] * 5 + [9] * 10, "Lead time days": 50, "Sales": 3, "Outcome": went})
     ranges = Ranges.of(history, RiskOptions())
-    assert evidence.scenarios(history, ranges, 0.2).to_numpy().tolist() == [["zero", "slow", "very low", 5, 1, 0.2]]
-    assert evidence.scenarios(history, ranges, 0.1)["Records"].tolist() == [5, 10]
+    assert analysis.scenarios(history, ranges, 0.2).to_numpy().tolist() == [["zero", "slow", "very low", 5, 1, 0.2]]
+    assert analysis.scenarios(history, ranges, 0.1)["Records"].tolist() == [5, 10]
