@@ -15,7 +15,7 @@ from demandsheet.core.series_index import SeriesIndex
 
 
 def row_key(item: str, branch: str = "") -> str:
-    return f"{code_key(item)}\x1f{code_key(branch)}".rstrip("\x1f")
+    return f"{code_key(item)}\x1f{code_key(branch)}"
 
 
 @dataclass(frozen=True)

@@ -155,8 +155,11 @@ class SeriesIndex:
         return [KEYS[0], *of_items, *KEYS[1:], *(name for name in groups if name not in of_items)]
 
     def _joined(self, names: Sequence[str]) -> Texts:
-        """Blanks at the end are left off, so that a key which is not in use changes nothing."""
+        """Blanks after the second code are left off. The learning sample goes by these texts, so a further key would
+        otherwise change every forecast."""
         if not names:
             return np.full(len(self), "", dtype=object)
         rows = zip(*(self.folded(name).tolist() for name in names), strict=True)
-        return np.array([_BETWEEN.join(row).rstrip(_BETWEEN) for row in rows], dtype=object)
+        return np.array(
+            [f"{first}{_BETWEEN}{_BETWEEN.join(rest).rstrip(_BETWEEN)}" for first, *rest in rows], dtype=object
+        )
