@@ -22,6 +22,7 @@ HINTS = {
     "Items": "Optional. A row per item; leave Branch blank where a row serves all branches.",
     "Orders": "Optional. Supply that is already on order.",
     "Events": "Optional. Promotions, stock-outs and one-off orders, past or future, for an item or a category.",
+    "Drivers": "Optional. Prices, costs and, in further columns, any numbers that move demand. Blank means all.",
     "Overrides": "A Quantity or a Percent, for an item or a category. Numbers typed over Plan are moved here.",
     "Budget": "Optional. Budgeted revenue, for an item or a category.",
     "Outcomes": "Optional. Paste past stock records here, with their own headings and whether each went on backorder.",

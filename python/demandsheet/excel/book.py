@@ -20,6 +20,7 @@ from demandsheet.io.grid import Grid, column_letter, is_percent
 from demandsheet.workbook import style
 from demandsheet.workbook.book import Cell, Entry, Extent, Move
 from demandsheet.workbook.formulas import cell_at
+from demandsheet.workbook.looks import column_look, column_width
 from demandsheet.workbook.report import check_size
 from demandsheet.workbook.sheets import HIDDEN, SHEETS, header_fill, new_tab_name, tab_name
 from demandsheet.workbook.style import Look
@@ -140,7 +141,7 @@ class LiveBook:
             if has_totals:
                 table.show_totals = False
             table.resize(_block(target, Cell(0, 0), *size))
-        self._format(target, frame, replaces, header_fill(sheet), unmark=marked is not None)
+        self._format(target, frame, replaces, sheet, unmark=marked is not None)
 
         # One assignment both empties and writes, so that the table is never left without its numbers.
         self.dialect.write(_block(target, Cell(0, 0), *cells.shape), cells.tolist())
@@ -201,8 +202,8 @@ class LiveBook:
             raise InputError("This sheet is protected. Unprotect it, and try again.", Place(self.name, sheet))
         return self.sheet(sheet)
 
-    def _format(self, sheet: xw.Sheet, frame: pd.DataFrame, old: Extent, fill: str, unmark: bool) -> None:
-        looks = [style.column_look(str(heading), values) for heading, values in frame.items()]
+    def _format(self, sheet: xw.Sheet, frame: pd.DataFrame, old: Extent, name: str, unmark: bool) -> None:
+        looks = [column_look(str(heading), values, name) for heading, values in frame.items()]
         headings = [str(heading) for heading in frame.columns]
         (shown,) = self.dialect.values(_block(sheet, Cell(0, 0), 1, len(headings)))
         # A column of mixed values is the user's, and so is its look.
@@ -212,12 +213,14 @@ class LiveBook:
             if styled:
                 self._apply(_block(sheet, Cell(1, first), max(len(frame), 1), len(others) + 1), look)
             if shown[first : first + len(others) + 1] != headings[first : first + len(others) + 1]:
-                self._apply(_block(sheet, Cell(0, first), 1, len(others) + 1), style.header_look(look, fill))
+                self._apply(
+                    _block(sheet, Cell(0, first), 1, len(others) + 1), style.header_look(look, header_fill(name))
+                )
             if unmark and styled and look.align == "right":
                 stale = _block(sheet, Cell(1, first), max(len(frame), old.rows - 1, 1), len(others) + 1)
                 stale.color, stale.font.bold, stale.font.color = None, False, "#000000"
         for position in range(old.columns, len(looks)):
-            width = style.column_width(str(frame.columns[position]), frame.iloc[:, position])
+            width = column_width(str(frame.columns[position]), frame.iloc[:, position], name)
             _block(sheet, Cell(0, position), 1, 1).column_width = float(width)
 
     def _apply(self, block: xw.Range, look: Look) -> None:

@@ -87,7 +87,7 @@ class Book(Protocol):
     def fill(self, sheet: str, frame: pd.DataFrame, replaces: Extent, marked: Mask | None = None) -> None:
         """Empty `replaces`, write `frame` from A1 with its headings, and resize the sheet's table, if it has one.
 
-        Other cells stay. Text stays text. Columns look as `style.column_look` says, and the cells that are true in
+        Other cells stay. Text stays text. Columns look as `looks.column_look` says, and the cells that are true in
         `marked`, which has the frame's shape, as `style.marked` says. A table keeps at least one row, if blank.
         """
 

@@ -12,6 +12,7 @@ from demandsheet.core.findings import Findings
 from demandsheet.core.keys import label
 from demandsheet.forecasting.compare import Comparison
 from demandsheet.workbook import style
+from demandsheet.workbook.looks import column_look
 from demandsheet.workbook.refresh import checks_table
 from demandsheet.workbook.report import Placed, Report, writing_report
 from demandsheet.workbook.style import Look
@@ -20,6 +21,8 @@ LINES = {"Actual": style.PALE_BLUE, "Forecast": style.AMBER, "Corrected plan": s
 FACTS = ("Model", "Treatment", "Why", "Validation MASE", "WD", "Correction")
 PICKER_ROW, FACTS_ROW, CHART_ROW, VALUES_ROW = 2, 3, 10, 30
 ROW_CELL = "$J$3"  # the picked item's row in Picks
+FORMATS = dict.fromkeys(("test_mape", "validation_mape"), style.FINE_PERCENT)
+FORMATS |= dict.fromkeys(("test_mase", "validation_mase", "Validation MASE"), style.RATIO)
 BOLD = Look(bold=True, colour=style.NAVY)
 
 
@@ -31,9 +34,8 @@ def write_comparison(comparison: Comparison, findings: Findings, path: Path) -> 
     lines = np.stack([comparison.study.actuals[:, validation], forecast, corrected], axis=1)
     dates = comparison.demand.calendar.dates[validation].astype(str).tolist()
     with writing_report(path, "Model comparison") as report:
-        shares = dict.fromkeys(("test_mape", "validation_mape", "wd"), style.FINE_PERCENT)
-        _mark_chosen(report, report.table("Comparison", comparison.table, formats=shares))
-        listed = report.table("Picks", picks)
+        _mark_chosen(report, report.table("Comparison", comparison.table, formats=FORMATS))
+        listed = report.table("Picks", picks, formats=FORMATS)
         if dates:
             report.sheet("Deployment").activate()
             deployed = report.table("Deployed", _deployed(picks, lines, dates))
@@ -110,7 +112,7 @@ def _add_deployment(report: Report, picks: Placed, deployed: Placed, lines: Floa
 
     for row, heading in enumerate(FACTS, start=FACTS_ROW):
         values = picks.frame[heading]
-        look = Look(style.column_look(heading, values).number_format, "left")
+        look = Look(FORMATS.get(heading) or column_look(heading, values).number_format, "left")
         formula = _shown(f"INDEX({_column(picks, heading)},{ROW_CELL})")
         sheet.write_string(row, 0, heading, report.format(BOLD))
         sheet.write_formula(row, 1, formula, report.format(look), "" if pd.isna(values[first]) else values[first])

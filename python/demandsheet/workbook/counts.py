@@ -16,6 +16,8 @@ from demandsheet.core.arrays import Floats, Ints, Mask
 from demandsheet.core.demand import Demand
 from demandsheet.core.errors import InputError
 from demandsheet.core.findings import Findings
+from demandsheet.core.keys import STOCK_KEYS
+from demandsheet.core.series_index import SeriesIndex
 from demandsheet.core.settings import Settings
 from demandsheet.ingest.sales.reader import read_sales
 from demandsheet.ingest.schemas import ITEMS
@@ -25,9 +27,9 @@ from demandsheet.planning.cycle.record import read_record
 from demandsheet.planning.cycle.wide import plain_numbers
 from demandsheet.planning.positions import RECENT_DAYS, last_day_sold
 from demandsheet.workbook.book import Book, Cell, Entry, Extent
-from demandsheet.workbook.sheet_cells import SheetCells
+from demandsheet.workbook.sheet_cells import SheetCells, table_headings
 from demandsheet.workbook.sheets import COUNTS, SHEETS
-from demandsheet.workbook.user_columns import Filling, row_identities
+from demandsheet.workbook.user_columns import Filling
 
 if TYPE_CHECKING:
     from demandsheet.workbook.imports import Taken
@@ -115,7 +117,7 @@ class Counts:
         table, frame = self._table, self._table.frame
         if table.cells is None or DATE not in table.columns:
             return np.zeros(len(frame), bool)
-        item, *others = SHEETS["Items"].keys
+        item, *others = STOCK_KEYS
         for_all = (frame[others] == "").all(axis=1) & frame[DATE].notna() & frame[COUNT].isna()
         shared = frame[item].isin(frame[item][for_all]).to_numpy()
         return np.asarray((table.cells.body.filled[:, table.columns[DATE]] | shared) & np.isnat(self._shown))
@@ -152,10 +154,11 @@ def _with_dates(filling: Filling, changes: dict[Cell, object], formulas: Contain
 
 
 def _keys(frame: pd.DataFrame) -> pd.Index:
-    """Each row's key as plain text, which a further key that is blank does not change."""
-    keys = Grid.from_frame(frame[[key for key in SHEETS["Items"].keys if key in frame]]).take(slice(1, None))
-    plain = row_identities(keys).astype("str").str.replace("|", "||").str.replace(r"\x1f+(\d+)$", r" #\1", regex=True)
-    return plain.str.replace("\x1f", " | ")
+    """Each row's stock position as plain text. Rows that share one are numbered, those with a count first."""
+    ids = pd.Series(SeriesIndex.of(frame.filter(STOCK_KEYS)).ids, dtype="str")
+    counted_first = ids.iloc[np.argsort(frame[COUNT].isna().to_numpy(), kind="stable")]
+    number = counted_first.groupby(counted_first).cumcount().sort_index().astype("str")
+    return pd.Index(ids.str.replace("|", "||").str.replace("\x1f", " | ") + " #" + number)
 
 
 def _same(counts: Floats, others: Floats) -> Mask:
@@ -186,8 +189,9 @@ def _from_last_plan(book: Book, settings: Settings) -> pd.DataFrame:
     shown = SheetCells.of(book, "Backorders")
     if (at := shown.column(COUNT)) is not None:
         rows = shown.grid.take(slice(1, None))
-        keys = _keys(pd.DataFrame(rows.texts(), columns=shown.headings))
-        used = pd.Series(plain_numbers(rows.column(at))[:, 0], keys).reindex(counts.index)
+        table = pd.DataFrame(rows.texts(), columns=table_headings(shown.headings))
+        table[COUNT] = plain_numbers(rows.column(at))[:, 0]
+        used = table[COUNT].set_axis(_keys(table)).reindex(counts.index)
         counts = counts[~((used - counts).abs() > 1e-3)]  # the others were typed since
     if counts.dropna().empty:
         return memory

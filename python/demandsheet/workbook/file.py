@@ -20,7 +20,7 @@ from demandsheet.io.grid import Grid
 from demandsheet.io.sheetfiles import SheetFile
 from demandsheet.workbook.book import Cell, Entry, Extent, Move
 from demandsheet.workbook.formulas import changed_headings
-from demandsheet.workbook.sheets import DASHBOARD, HIDDEN, SHEETS, VIEW, header_fill, new_tab_name, tab_name
+from demandsheet.workbook.sheets import DASHBOARD, HIDDEN, SHEETS, VIEW, new_tab_name, tab_name
 from demandsheet.workbook.xlsx import saved_values
 from demandsheet.workbook.xlsx.adding import copy_sheet
 from demandsheet.workbook.xlsx.cells import Speller
@@ -173,7 +173,7 @@ class FileBook:
         styles = Stylesheet(package.tree(styles_part))
         writers = {}
         for sheet, edits in sorted(self._edits.items(), key=lambda pair: -pair[1].frame.size):
-            writer = SheetWriter(self._sheet(sheet), edits, styles, self._speller, header_fill(sheet))
+            writer = SheetWriter(self._sheet(sheet), edits, styles, self._speller, sheet)
             headings, unchanged = list(edits.frame.columns), set()
             if sheet in tables:
                 table = TablePart(tables[sheet].part, package.tree(tables[sheet].part))

@@ -83,7 +83,9 @@ def renamed(formula: str, table: str, headings: Mapping[str, str | None], inside
 
 def changed_headings(old: list[str], new: list[str]) -> dict[str, str | None]:
     """For `renamed`. As in Excel, a reference stays with its column when the heading changes."""
-    now = dict(enumerate(new))
-    # A period's column goes on to the next period; any other is known by its heading for as long as that exists.
-    changing = {heading: now.get(at) for at, heading in enumerate(old) if heading[:4].isdigit() or heading not in new}
+    before, after = ([heading for heading in each if heading[:4].isdigit()] for each in (old, new))
+    # The first period's column goes on to the first period; any other is known by its heading while that exists.
+    changing: dict[str, str | None] = dict.fromkeys(before) | dict(zip(before, after, strict=False))
+    now = {at: heading for at, heading in enumerate(new) if heading not in old and heading not in changing.values()}
+    changing |= {each: now.get(at) for at, each in enumerate(old) if each not in new and each not in changing}
     return {heading: becomes for heading, becomes in changing.items() if becomes != heading}

@@ -10,7 +10,7 @@ from demandsheet.core.arrays import Ints, Mask
 from demandsheet.core.errors import InputError, Place
 from demandsheet.core.findings import Findings, some
 from demandsheet.core.settings import Settings
-from demandsheet.ingest.headings import Names
+from demandsheet.ingest.headings import Names, plain
 from demandsheet.ingest.opening import Source, open_grid
 from demandsheet.ingest.schemas import SPECS
 from demandsheet.ingest.tables import Table, read_table
@@ -21,7 +21,7 @@ from demandsheet.workbook.formulas import address, cell_at, is_constant
 from demandsheet.workbook.notes import EXPORTED_OVER, ROW_GONE, notes_on
 from demandsheet.workbook.report import CELL_CHARACTERS, check_size
 from demandsheet.workbook.sheet_cells import SheetCells
-from demandsheet.workbook.sheets import SHEETS
+from demandsheet.workbook.sheets import row_keys_of
 from demandsheet.workbook.user_columns import Filling, in_place, row_identities
 
 
@@ -47,7 +47,7 @@ class Taken:
 def take_table(book: Book, sheet: str, source: Source, settings: Settings, findings: Findings) -> Taken:
     """Rows that the sheet has already are updated where they stand, so that what was typed beside them stays.
 
-    An export of orders lists all that is open, so orders that it lacks go. Items and events that it lacks stay.
+    An export of orders lists all that is open, so orders that it lacks go. On other sheets, such rows stay.
     """
     new = read_table(open_export(source, sheet, settings, findings), SPECS[sheet], settings, findings)
     cells = SheetCells.of(book, sheet)
@@ -100,22 +100,26 @@ def open_export(source: Source, sheet: str, settings: Settings, findings: Findin
 
 def _in_weeks(table: Table, heading: str) -> bool:
     """Whether the user's own heading makes this column of days one of weeks."""
-    in_weeks = next(column.in_weeks for column in table.spec.columns if column.heading == heading)
+    in_weeks = next((column.in_weeks for column in table.spec.columns if column.heading == heading), "")
     if not (in_weeks and table.cells and heading in table.columns):
         return False
     return table.cells.headings[table.columns[heading]] in Names(in_weeks)
 
 
 def _identities(table: Table) -> pd.Index:
-    keys = table.frame[list(SHEETS[table.spec.name].keys)]
+    keys = table.frame[list(row_keys_of(table.spec))]
     return row_identities(Grid.from_frame(keys).take(slice(1, None)))
 
 
 def _sheet_columns(old: Table, new: Table, cells: SheetCells) -> dict[str, int]:
     """Where each heading stands on the sheet. One that the export has and the sheet lacks is added at the right."""
-    columns = {heading: int(old.cells.body.column_numbers[at]) for heading, at in old.columns.items() if old.cells}
+    ours = {heading: at for heading, at in old.columns.items() if heading not in old.extra_columns}
+    columns = {heading: int(old.cells.body.column_numbers[at]) for heading, at in ours.items() if old.cells}
+    shown = {plain(heading): at for at, heading in enumerate(cells.headings)}  # a driver may have no numbers yet
+    columns |= {heading: shown[plain(heading)] for heading in new.extra_columns if plain(heading) in shown}
     first_free = cells.extent.columns if cells.used.any() else 0
-    wanted = {*new.columns, DATE} if COUNT in new.columns else set(new.columns)
+    unused = {each.heading for each in new.spec.columns if each.optional and (new.frame[each.heading] == "").all()}
+    wanted = {*new.columns, *[DATE] * (COUNT in new.columns)} - unused
     added = [heading for heading in new.frame if heading in wanted and heading not in columns]
     return columns | {heading: first_free + at for at, heading in enumerate(added)}
 

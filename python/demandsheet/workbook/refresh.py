@@ -114,7 +114,7 @@ def summarise(plan: Plan) -> str:
     """What a refresh came to, in a sentence or two."""
     sold, ahead = plan.outlook.sold, plan.outlook.forecast.calendar
     words = (
-        f"Planned {headlines.scope(sold)} for {counted(ahead.length, ahead.period)} from {ahead.start}: "
+        f"Planned {headlines.scope(sold.index)} for {counted(ahead.length, ahead.period)} from {ahead.start}: "
         f"{plan.quantities.sum():,.0f} units."
     )
     if overridden := int(plan.overridden.sum()):

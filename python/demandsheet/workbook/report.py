@@ -1,6 +1,5 @@
 """New workbooks in the house style: styled tables and native charts, over XlsxWriter."""
 
-import datetime
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -18,7 +17,8 @@ from xlsxwriter.worksheet import Worksheet
 from demandsheet.core.errors import InputError, Place
 from demandsheet.io.atomic import replacing
 from demandsheet.io.grid import SHEET_COLUMNS, SHEET_ROWS
-from demandsheet.workbook import style
+from demandsheet.io.output import WRITTEN_ON
+from demandsheet.workbook import looks, style
 from demandsheet.workbook.style import Look
 
 CELL_CHARACTERS = 32_767
@@ -60,8 +60,7 @@ class Report:
         self._file = BytesIO()
         options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
         self.book = xlsxwriter.Workbook(self._file, options)
-        # A fixed date makes two builds of the same content the same bytes.
-        self.book.set_properties({"title": title, "created": datetime.datetime(2025, 1, 1)})
+        self.book.set_properties({"title": title, "created": WRITTEN_ON})
         self._formats: dict[Look, Format] = {}
 
     def format(self, look: Look) -> Format:
@@ -96,17 +95,18 @@ class Report:
         sheet, columns = self.sheet(sheet_name), []
         for position, (label, values) in enumerate(frame.items(), left):
             heading = str(label)
-            look = style.column_look(heading, values)
+            look = looks.column_look(heading, values, sheet_name)
             if formats and heading in formats:
                 look = Look(formats[heading], "right", "center")
             body = self.format(look)
             header = self.format(style.header_look(look, header_fill))
             columns.append({"header": heading, "header_format": header, "format": body})
-            sheet.set_column(position, position, style.column_width(heading, values), body if top == 0 else None)
+            width = looks.column_width(heading, values, sheet_name)
+            sheet.set_column(position, position, width, body if top == 0 else None)
             _write_column(sheet, top + 1, position, values, body)
         table = {"name": re.sub(r"\W", "_", name or sheet_name), "columns": columns, "style": style.TABLE_STYLE}
         sheet.add_table(top, left, top + max(len(frame), 1), left + len(columns) - 1, table)
-        for row, height in enumerate([style.HEADER_HEIGHT, *style.row_heights(frame)], top):
+        for row, height in enumerate([style.HEADER_HEIGHT, *looks.row_heights(frame)], top):
             sheet.set_row(row, height)
         if top == left == 0:
             sheet.freeze_panes(1, int(frame.columns[0] in ("Item", "item")))

@@ -1,10 +1,17 @@
-"""Which sheets a planning workbook has, in the order of their tabs, and whose they are."""
+"""The sheets of a planning workbook, in the order of their tabs: whose each is, its columns, and their formats.
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+An input sheet takes all of that from its `Spec`.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from demandsheet.core.keys import CATEGORY, KEYS, STOCK_KEYS
+from demandsheet.ingest import schemas
+from demandsheet.ingest.schemas import Spec, scope_columns
 from demandsheet.workbook import style
+from demandsheet.workbook.style import CENTS, DATE, FINE_PERCENT, GENERAL, PERCENT, RATIO, TEXT, UNITS, WHOLE, WORDS
 
 DASHBOARD = "Dashboard"
 VIEW = "View"
@@ -25,58 +32,184 @@ class Owner(Enum):
 class Sheet:
     owner: Owner
     headings: tuple[str, ...] = ()  # in the empty workbook; a refresh may write more
-    keys: tuple[str, ...] = ()  # the columns that tell its rows apart
+    keys: tuple[str, ...] = ()  # those of these columns that a table has tell its rows apart
+    formats: Mapping[str, str] = field(default_factory=dict)  # by heading
 
 
-def _sheet(owner: Owner, keys: str, others: str) -> Sheet:
-    key_headings = tuple(keys.split(", ")) if keys else ()
-    return Sheet(owner, (*key_headings, *others.split(", ")), key_headings)
+_BY_KIND = {"text": WORDS, "number": GENERAL, "share": PERCENT, "date": DATE, "end": DATE}
+_WHERE_IN_USE = {column.heading for column in scope_columns(*KEYS) if column.optional}
+_ROW, _POSITION = ", ".join(KEYS), ", ".join(STOCK_KEYS)
 
 
+def row_keys_of(spec: Spec) -> tuple[str, ...]:
+    """An entry with a date is known by its scope, its dates and its kind; any other by its keys."""
+    dates = [column.heading for column in spec.columns if column.kind in ("date", "end")]
+    if set(dates).isdisjoint(spec.required):
+        return tuple(key for key in spec.scope if key in KEYS)
+    named = {*spec.scope, *dates, "Kind"}
+    return tuple(column.heading for column in _in_order(spec) if column.heading in named)
+
+
+def _in_order(spec: Spec) -> list[schemas.Column]:
+    """Users' formulas know the columns by their places, so these stay as in format 1."""
+    places = {"Competitor sales": 1} if spec is schemas.ITEMS else {KEYS[0]: -2, CATEGORY: -1}
+    return sorted(spec.columns, key=lambda column: places.get(column.heading, 0))
+
+
+def _input(spec: Spec, *unusual: tuple[str, str]) -> dict[str, Sheet]:
+    """A column has the format of its kind, unless it is among the `unusual`."""
+    formats = {column.heading: TEXT if column.scope else _BY_KIND[column.kind] for column in spec.columns}
+    headings = tuple(column.heading for column in _in_order(spec) if not column.optional)
+    return {spec.name: Sheet(Owner.USER, headings, row_keys_of(spec), formats | _formats(unusual))}
+
+
+def _table(*columns: tuple[str, str], keys: str = "", owner: Owner = Owner.PRODUCT) -> Sheet:
+    formats = _formats(columns)
+    headings = tuple(heading for heading in formats if heading not in _WHERE_IN_USE)
+    return Sheet(owner, headings, tuple(filter(None, keys.split(", "))), formats)
+
+
+def _formats(columns: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """From runs of headings, each with the format that they share."""
+    return {heading: number_format for headings, number_format in columns for heading in headings.split(", ")}
+
+
+_MONEY = ("Price, Cost", CENTS)
 SHEETS = {
     DASHBOARD: Sheet(Owner.PRODUCT),
-    "Plan": _sheet(Owner.PRODUCT, "Item, Branch", "Model, Correction, Note"),
-    "Backorders": _sheet(
-        Owner.PRODUCT,
-        "Item, Branch",
-        "Flag, Probability, Runs out, Units short, Safety stock, Order quantity, Order by, Reason",
+    "Plan": _table((_ROW, TEXT), ("Model", WORDS), ("Correction", RATIO), ("Note", TEXT), keys=_ROW),
+    "Backorders": _table(
+        (_POSITION, TEXT),
+        ("Flag", WORDS),
+        ("Probability", PERCENT),
+        ("Runs out", DATE),
+        ("Units short, Safety stock", UNITS),
+        ("Order quantity", WHOLE),
+        ("Order by", DATE),
+        ("Reason", WORDS),
+        ("On hand, On order", WHOLE),
+        ("Reorder point", UNITS),
+        ("Money at stake", WHOLE),
+        ("Excess units", UNITS),
+        ("Excess value", WHOLE),
+        ("Learned probability", PERCENT),
+        ("Learned flag, Learned reason", WORDS),
+        keys=_POSITION,
     ),
-    "Forecast": _sheet(Owner.PRODUCT, "Item, Branch, Date", "Forecast, Low, High, Corrected, Plan, Revenue, Margin"),
-    "Summary": _sheet(Owner.PRODUCT, "View, Category, Branch, Span, Period", "From, Units, Revenue, Margin"),
-    "Checks": Sheet(Owner.PRODUCT, ("Sheet", "Cell", "Finding", "Action", "Needs a look"), ("Sheet", "Finding")),
-    "Sales": Sheet(Owner.USER),
-    "Items": _sheet(
-        Owner.USER,
-        "Item, Branch",
-        "Description, Category, Price, Cost, On hand, Counted on, Lead time days, Lead time deviation, Minimum order, "
-        "Pack size, Service level, Replaces, Start, End, Model, Similar to, Competitor sales",
+    "Forecast": _table(
+        (_ROW, TEXT),
+        ("Date", DATE),
+        ("Forecast, Low, High, Corrected, Plan", UNITS),
+        ("Revenue, Margin", WHOLE),
+        (CATEGORY, TEXT),
+        keys=f"{_ROW}, Date",
     ),
-    "Orders": _sheet(Owner.USER, "Item, Branch, Due", "Quantity"),
-    "Events": _sheet(Owner.USER, "Item, Category, Branch, From, To, Kind", "Uplift, Type, Discount"),
-    "Overrides": _sheet(
-        Owner.USER, "Item, Category, Branch, Date", "Quantity, Percent, By, Reason, Period, Branch quantity"
+    "Summary": _table(
+        ("View", WORDS),
+        (", ".join((CATEGORY, *KEYS[1:])), TEXT),
+        ("Span, Period", WORDS),
+        ("From", DATE),
+        ("Units", UNITS),
+        ("Revenue, Margin", WHOLE),
+        ("Actual units", UNITS),
+        ("Actual revenue, Expected revenue", WHOLE),
+        ("Last year units", UNITS),
+        ("Last year revenue, Comparable revenue, Budget, Against budget", WHOLE),
+        ("Change on last year, Covered", FINE_PERCENT),
+        keys=", ".join(("View", CATEGORY, *KEYS[1:], "Span", "Period")),
     ),
-    "Budget": _sheet(Owner.USER, "Item, Category, Branch, Date", "Revenue, Period"),
-    "Outcomes": _sheet(
-        Owner.USER, "Item", "On hand, Lead time days, In transit, Forecast 3 month, Sales 3 month, Went on backorder"
+    "Checks": _table(("Sheet, Cell, Finding, Action, Needs a look", WORDS), keys="Sheet, Finding"),
+    "Sales": Sheet(Owner.USER, formats={"Fiscal year": GENERAL}),
+    **_input(
+        schemas.ITEMS,
+        _MONEY,
+        ("On hand, Minimum order, Pack size, Competitor sales", WHOLE),
+        ("Service level", FINE_PERCENT),
+        ("Replaces, Similar to", TEXT),
     ),
-    "Settings": _sheet(Owner.USER, "Setting", "Value, Meaning"),
-    "Accuracy": _sheet(
-        Owner.PRODUCT, "Item, Branch", "Model, Demand class, Missing periods, MAPE, MASE, WMAPE, WD, Gain over naive"
+    **_input(schemas.ORDERS),
+    **_input(schemas.EVENTS),
+    **_input(schemas.DRIVERS, _MONEY),
+    **_input(schemas.OVERRIDES, ("Percent", FINE_PERCENT)),
+    **_input(schemas.BUDGET, ("Revenue", WHOLE)),
+    "Outcomes": _table(
+        ("Item", TEXT),
+        ("On hand", WHOLE),
+        ("Lead time days", GENERAL),
+        ("In transit, Forecast 3 month", WORDS),
+        ("Sales 3 month", WHOLE),
+        ("Went on backorder", WORDS),
+        keys="Item",
+        owner=Owner.USER,
     ),
-    "Portfolio": _sheet(
-        Owner.PRODUCT, "Item", "Sales, Rank, Cumulative share, ABC, RMS, MGR, Role, Guide model, Growth, Category"
+    "Settings": _table(("Setting", WORDS), ("Value", GENERAL), ("Meaning", WORDS), keys="Setting", owner=Owner.USER),
+    "Accuracy": _table(
+        (_ROW, TEXT),
+        ("Model, Demand class", WORDS),
+        ("Missing periods", WHOLE),
+        ("MAPE", FINE_PERCENT),
+        ("MASE", RATIO),
+        ("WMAPE, WD, Gain over naive", FINE_PERCENT),
+        ("Treatment", WORDS),
+        ("MAPE skipped", WHOLE),
+        ("Correction", RATIO),
+        ("Remark", WORDS),
+        keys=_ROW,
     ),
-    "Concentration": _sheet(Owner.PRODUCT, "Year", "Top 10, Top 20, Top 30, Top 40, Top 50"),
-    "Recurring": _sheet(Owner.PRODUCT, "Item", "Years in top 10, Every year, Latest rank, Latest share"),
-    "Changes": _sheet(Owner.PRODUCT, "Item, Branch", "Last cycle, This cycle, Change"),
-    "Tracking": _sheet(Owner.PRODUCT, "Lag", "Compared, Forecast WMAPE, Forecast bias, Plan WMAPE, Plan bias"),
-    "Archive": _sheet(Owner.PRODUCT, "Cycle, Period, Item, Branch, Measure", "Lag 1"),
-    NOTES: _sheet(Owner.USER, "", "When, Sheet, Row, Heading, Text, Why"),
-    "Record": _sheet(Owner.HIDDEN, "", "Entry, Value, Item, Branch, Category, Model, Correction, Note"),
-    LAYOUT: _sheet(Owner.HIDDEN, "", "Sheet, Rows, Headings, Checksum"),
-    COUNTS: _sheet(Owner.HIDDEN, "", "Row, On hand, Counted on, Exported, Sales end, Sales cells"),
-    SERIES: _sheet(Owner.HIDDEN, "", "Label, Item"),
+    "Portfolio": _table(
+        ("Item", TEXT),
+        ("Sales", WHOLE),
+        ("Rank", GENERAL),
+        ("Cumulative share", FINE_PERCENT),
+        ("ABC", WORDS),
+        ("RMS", RATIO),
+        ("MGR", FINE_PERCENT),
+        ("Role, Guide model, Growth", WORDS),
+        (CATEGORY, TEXT),
+        keys="Item",
+    ),
+    "Concentration": _table(
+        ("Year", GENERAL),
+        ("Top 10, Top 20, Top 30, Top 40, Top 50, Recurring, Rest of top 10", FINE_PERCENT),
+        keys="Year",
+    ),
+    "Recurring": _table(
+        ("Item", TEXT),
+        ("Years in top 10", WHOLE),
+        ("Every year", WORDS),
+        ("Latest rank", WHOLE),
+        ("Latest share", FINE_PERCENT),
+        keys="Item",
+    ),
+    "Changes": _table(
+        (_ROW, TEXT),
+        ("Last cycle, This cycle, Change", UNITS),
+        ("Change percent", FINE_PERCENT),
+        ("Revenue change", WHOLE),
+        ("Cause", WORDS),
+        keys=_ROW,
+    ),
+    "Tracking": _table(
+        ("Lag", GENERAL),
+        ("Compared", WHOLE),
+        ("Forecast WMAPE, Forecast bias, Plan WMAPE, Plan bias", FINE_PERCENT),
+        ("Overrides", WHOLE),
+        ("WMAPE without overrides, WMAPE with overrides", FINE_PERCENT),
+        ("Overrides helped", WORDS),
+        keys="Lag",
+    ),
+    "Archive": _table(
+        ("Cycle, Period", WORDS),
+        (_ROW, TEXT),
+        ("Measure", WORDS),
+        ("Lag 1", UNITS),
+        keys=f"Cycle, Period, {_ROW}, Measure",
+    ),
+    NOTES: _table(("When", DATE), ("Sheet, Row, Heading, Text, Why", WORDS), owner=Owner.USER),
+    "Record": Sheet(Owner.HIDDEN, ("Entry", "Value", "Item", "Branch", CATEGORY, "Model", "Correction", "Note")),
+    LAYOUT: Sheet(Owner.HIDDEN, ("Sheet", "Rows", "Headings", "Checksum")),
+    COUNTS: Sheet(Owner.HIDDEN, ("Row", "On hand", "Counted on", "Exported", "Sales end", "Sales cells")),
+    SERIES: Sheet(Owner.HIDDEN, ("Label", "Item")),
     VIEW: Sheet(Owner.HIDDEN),
 }
 

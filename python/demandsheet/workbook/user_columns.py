@@ -141,7 +141,7 @@ class _OldTable:
         self.cells = cells
         first = {heading: at for at, heading in reversed(list(enumerate(cells.headings)))}
         self.columns = sorted(at for heading, at in first.items() if heading in written.headings)
-        self.keys = {key: first[key] for key in keys if key in first}
+        self.keys = {key: first[key] for key in keys if key in first and key in written.headings}
         if keys[0] not in first and cells.used.any():
             raise InputError(
                 f"The table's headings, {keys[0]} among them, must be in row 1. "
@@ -228,8 +228,10 @@ class _OldTable:
     def followed(self, kept: set[int], frame: pd.DataFrame) -> tuple[dict[Cell, Entry], Mask]:
         """The cells of the user's columns, each in the new row of its item; and those whose row has gone."""
         cells, entries, orphans = self.cells, {}, np.zeros(self.cells.extent, bool)
-        old_keys = cells.grid.take(self.rows, list(self.keys.values()))
-        new_rows = dict(zip(self.rows.tolist(), rows_in(frame[list(self.keys)], old_keys), strict=True))
+        # When a key comes or goes, the others decide: an item's first row takes the place of its first row.
+        keys = {key: at for key, at in self.keys.items() if key in frame}
+        old_keys = cells.grid.take(self.rows, list(keys.values()))
+        new_rows = dict(zip(self.rows.tolist(), rows_in(frame[list(keys)], old_keys), strict=True))
         for at in sorted(kept):
             used = [Cell(row, at) for row in self.rows[cells.used[self.rows, at]].tolist()]
             if self._filled_down(used):

@@ -17,11 +17,12 @@ class Drawing(NamedTuple):
 
 def draw_dashboard(plan: Plan, findings: Findings, picked: str = "") -> Drawing:
     """`picked` is what stands in the item picker."""
-    figures = headlines.item_figures(plan)
-    series = curves.series_table(plan, figures, findings)
+    figures, stock = headlines.item_figures(plan), headlines.stock_figures(plan)
+    of_rows = stock.drop(columns="Label").iloc[plan.backorders.position_of_row].reset_index(drop=True)
+    series = curves.series_table(plan, figures.join(of_rows), findings)
     view = View()
-    headlines.show_headlines(view, plan, figures)
-    headlines.show_lists(view, figures)
+    headlines.show_headlines(view, plan, figures, stock)
+    headlines.show_lists(view, figures, stock)
     curves.show_totals(view, plan)
     curves.show_matrix(view, plan.portfolio.table, plan.settings)
     curves.show_picked(view, series, curves.Window.of(plan), picked)

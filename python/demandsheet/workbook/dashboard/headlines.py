@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from demandsheet.core.arrays import Floats
-from demandsheet.core.demand import Demand
-from demandsheet.core.keys import STOCK_KEYS, code_key
+from demandsheet.core.keys import STOCK_KEYS
+from demandsheet.core.series_index import SeriesIndex
 from demandsheet.core.wording import amount, counted
 from demandsheet.inventory.status import Flag
 from demandsheet.planning.plan import Plan
@@ -25,15 +25,12 @@ class Tile(NamedTuple):
 
 
 def item_figures(plan: Plan) -> pd.DataFrame:
-    """One row per item, with all that the Dashboard says of it."""
+    """For each planned row, all that the Dashboard says of it but its stock."""
     sold, items = plan.outlook.sold, plan.outlook.items.reset_index(drop=True)
-    label = pd.Series(sold.items, dtype="str")
-    for part in pd.Series(sold.branches, dtype="str"), items["Description"].astype("str").str.slice(0, 60):
-        label = label.where(part == "", label + " · " + part)
     units = plan.quantities.sum(axis=1)
     own = {
-        "Label": label,
-        "Item": sold.items,
+        "Label": _labels(sold.index.frame(), items["Description"]),
+        "Item": sold.index["Item"],
         "Units": units,
         "Revenue": units * items["Price"],
         "Margin": units * (items["Price"] - items["Cost"]),
@@ -41,38 +38,59 @@ def item_figures(plan: Plan) -> pd.DataFrame:
         "Peak": plan.outlook.forecast.calendar.dates[plan.quantities.argmax(axis=1)],
         "Units tested": np.nansum(plan.outlook.forecast.backtest.actuals, axis=(1, 2)),
     }
-    accuracy, backorders = plan.outlook.forecast.accuracy, plan.backorders
+    accuracy = plan.outlook.forecast.accuracy
     own |= {"Model": plan.outlook.forecast.models, "Demand class": accuracy.demand_class, "WMAPE": accuracy.wmape}
-    stock = backorders.table.drop(columns=list(STOCK_KEYS)).iloc[backorders.position_of_row].reset_index(drop=True)
-    return pd.DataFrame(own).join(stock)
+    return pd.DataFrame(own)
 
 
-def scope(sold: Demand) -> str:
-    names = set(sold.branches)
-    where = f"branch {sold.branches[0]}" if len(names) == 1 else f"{len(names):,} branches"
-    branches = f" in {where}" if sold.has_branches else ""
-    return counted(len(set(map(code_key, sold.items))), "item") + branches
+def stock_figures(plan: Plan) -> pd.DataFrame:
+    """For each stock position, which its channels share, its label and its figures on Backorders."""
+    table, first_rows = plan.backorders.table, np.unique(plan.backorders.position_of_row, return_index=True)[1]
+    labels = _labels(table[list(STOCK_KEYS)], plan.outlook.items["Description"].iloc[first_rows])
+    return table.drop(columns=list(STOCK_KEYS)).assign(Label=labels)
 
 
-def show_headlines(view: View, plan: Plan, figures: pd.DataFrame) -> None:
+def _labels(keys: pd.DataFrame, descriptions: pd.Series) -> pd.Series:
+    label, *parts = (codes.astype("str") for _, codes in keys.items())
+    for part in *parts, descriptions.astype("str").str.slice(0, 60).set_axis(label.index):
+        label = label.where(part == "", label + " · " + part)
+    return label
+
+
+def scope(index: SeriesIndex) -> str:
+    """What is planned, in words.
+
+    >>> scope(SeriesIndex.of({"Item": ["A", "A"], "Branch": ["North", "North"], "Channel": ["Web", "Shop"]}))
+    '1 item in branch North and 2 channels'
+    """
+    counts = {key: int(index.numbers(key).max()) + 1 for key in index.keys}
+    items = counted(counts.pop("Item"), "item")
+    where = [
+        f"{key.lower()} {index[key][0]}" if count == 1 else f"{count:,} {key.lower()}{'e' * key.endswith('ch')}s"
+        for key, count in counts.items()
+    ]
+    return f"{items} in {' and '.join(where)}" if where else items
+
+
+def show_headlines(view: View, plan: Plan, figures: pd.DataFrame, stock: pd.DataFrame) -> None:
     sold, ahead = plan.outlook.sold, plan.outlook.forecast.calendar
     last_day = ahead.first_day([ahead.length])[0] - 1
-    parts = [scope(sold), f"{counted(ahead.length, ahead.period)}, {_day(ahead.start)} to {_day(last_day)}"]
+    parts = [scope(sold.index), f"{counted(ahead.length, ahead.period)}, {_day(ahead.start)} to {_day(last_day)}"]
     parts = [alert, *parts] if (alert := old_sales(plan)) else [*parts, f"sales up to {_day(sold.last_day)}"]
     view.set_text("Subtitle", "  ·  ".join(parts))
-    tiles = [_units(plan), _revenue(figures), _error(figures, ahead.period), *_stock_tiles(figures)]
+    tiles = [_units(plan), _revenue(figures), _error(figures, ahead.period), *_stock_tiles(stock)]
     for column, values in zip(("Tile label", "Tile value", "Tile note"), zip(*tiles, strict=True), strict=True):
         view.set(column, values)
 
 
-def show_lists(view: View, figures: pd.DataFrame) -> None:
+def show_lists(view: View, figures: pd.DataFrame, stock: pd.DataFrame) -> None:
     """Shortages and excess stock. Without any stock figures, the items that matter most take their place."""
-    if figures["On hand"].notna().any():
-        short = figures[figures["Flag"].isin(SHORTAGES)]
+    if stock["On hand"].notna().any():
+        short = stock[stock["Flag"].isin(SHORTAGES)]
         by = "money at stake" if short["Money at stake"].notna().any() or short.empty else "units short"
         columns = {"Label": "Item"} | {name: name for name in ("Flag", "Runs out", "Units short", "Money at stake")}
         _list(view, "Left", f"Shortages, by {by}", short, columns, "No item is short or at risk.")
-        excess = figures[figures["Excess units"] > 0]
+        excess = stock[stock["Excess units"] > 0]
         columns = {"Label": "Item", "Excess units": "Excess units", "Excess value": "Value"}
         _list(view, "Right", "Excess stock", excess, columns, "No item has excess stock.")
         return
@@ -128,11 +146,11 @@ def _error(figures: pd.DataFrame, period: str) -> Tile:
     return Tile("Forecast error", float(mean), f"WMAPE per item and {period}")
 
 
-def _stock_tiles(figures: pd.DataFrame) -> list[Tile]:
-    counted_stock = figures["On hand"].notna()
-    judged = ~figures["Flag"].isin((Flag.NO_STOCK_DATA, Flag.NO_LEAD_TIME))
-    short = figures[figures["Flag"].isin(SHORTAGES)]
-    excess = figures[figures["Excess units"] > 0]
+def _stock_tiles(stock: pd.DataFrame) -> list[Tile]:
+    counted_stock = stock["On hand"].notna()
+    judged = ~stock["Flag"].isin((Flag.NO_STOCK_DATA, Flag.NO_LEAD_TIME))
+    short = stock[stock["Flag"].isin(SHORTAGES)]
+    excess = stock[stock["Excess units"] > 0]
     needs = "needs Lead time days on Items" if counted_stock.any() else "needs On hand on Items"
     shortages = [Tile("Short or at risk", UNKNOWN, needs), Tile("Money at stake", UNKNOWN, needs)]
     if judged.any():

@@ -12,9 +12,10 @@ import pyarrow.compute as pc
 from xlsxwriter.utility import xl_col_to_name
 
 from demandsheet.core.arrays import Mask
-from demandsheet.workbook import style, validation
+from demandsheet.workbook import looks, style, validation
 from demandsheet.workbook.book import Cell, Entry, Extent
 from demandsheet.workbook.formulas import address, corners
+from demandsheet.workbook.sheets import header_fill
 from demandsheet.workbook.style import Look
 from demandsheet.workbook.xlsx.cells import Speller
 from demandsheet.workbook.xlsx.package import MAIN, Element, add_child, serialise
@@ -52,10 +53,10 @@ class Edits:
 class SheetWriter:
     """All that touches the shared stylesheet happens on construction, so `pieces` may run on another thread."""
 
-    def __init__(self, stored: StoredSheet, edits: Edits, styles: Stylesheet, speller: Speller, header_fill: str):
-        self._stored, self._edits, self._speller = stored, edits, speller
+    def __init__(self, stored: StoredSheet, edits: Edits, styles: Stylesheet, speller: Speller, sheet: str):
+        self._stored, self._edits, self._speller, self._sheet = stored, edits, speller, sheet
         self._columns = [values for _, values in edits.frame.items()]
-        self._looks = [style.column_look(str(values.name), values) for values in self._columns]
+        self._looks = [looks.column_look(str(values.name), values, sheet) for values in self._columns]
         self._styles = [styles.number(look) for look in self._looks]
         self._exceptions: dict[int, tuple[Mask, int]] = {}  # column: the rows that look otherwise, and their style
         for column, (look, values) in enumerate(zip(self._looks, self._columns, strict=True)):
@@ -67,7 +68,7 @@ class SheetWriter:
         self._singles: dict[int, dict[int, str]] = defaultdict(dict)  # row: column: a whole cell
         self._row_attributes: dict[int, str] = {}
         for column, (heading, look) in enumerate(zip(edits.frame.columns, self._looks, strict=True)):
-            header = styles.number(style.header_look(look, header_fill))
+            header = styles.number(style.header_look(look, header_fill(sheet)))
             self._singles[0][column] = f'<c r="{address(Cell(0, column))}" s="{header}"{speller.cell(heading)}'
             self._row_attributes[0] = f' ht="{style.HEADER_HEIGHT}" customHeight="1"'
         self._place_entries(self._keep_others())
@@ -80,7 +81,10 @@ class SheetWriter:
         """Set the width and format of the frame's columns, but for the user's and those that are `unchanged`."""
         users = {cell.column for cell, entry in self._edits.entries.items() if entry.origin}
         wanted = {
-            column + 1: {"width": str(style.column_width(str(values.name), values)), "style": str(self._styles[column])}
+            column + 1: {
+                "width": str(looks.column_width(str(values.name), values, self._sheet)),
+                "style": str(self._styles[column]),
+            }
             for column, values in enumerate(self._columns)
             if column not in unchanged and column not in users
         }
@@ -187,7 +191,7 @@ class SheetWriter:
             return pa.array(map(singles[column].get, range(end - first)), pa.string(), size=end - first)
 
         heights = pa.array(
-            [f' ht="{height}" customHeight="1"' for height in style.row_heights(frame.iloc[first:end])], pa.string()
+            [f' ht="{height}" customHeight="1"' for height in looks.row_heights(frame.iloc[first:end])], pa.string()
         )
         pieces: list[str | pa.Array] = ['<row r="', numbers, '"', heights if len(heights) else "", ">"]
         for column, spelled in enumerate(self._speller.columns([each.array[first:end] for each in self._columns])):
