@@ -7,6 +7,8 @@ import pandas as pd
 
 from demandsheet.core.findings import Findings
 from demandsheet.core.settings import Settings
+from demandsheet.ingest.ledger.extending import extend_sales
+from demandsheet.ingest.ledger.reading import old_sales
 from demandsheet.ingest.opening import open_grid
 from demandsheet.ingest.sales.reader import read_sales
 from demandsheet.io.grid import Grid
@@ -48,6 +50,11 @@ class Read:
             for item, branch in zip(self.demand.index["Item"], self.demand.index["Branch"], strict=True)
         ]
         self.sold = dict(zip(names, np.round(self.demand.quantity, 6).tolist(), strict=True))
+
+
+def with_export(old, new, chosen, findings, replacing=False):
+    """The Sales sheet, given as cells, after a newer export."""
+    return extend_sales(old_sales(old, chosen), new, chosen, findings, replacing)
 
 
 def said(findings):

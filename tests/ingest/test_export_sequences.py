@@ -19,7 +19,7 @@ from demandsheet.core.findings import Findings
 from demandsheet.ingest.ledger import extending, sales_sheet
 from demandsheet.ingest.sales.records import read_records
 from demandsheet.io.grid import Grid
-from tests.ingest.exports import settings
+from tests.ingest.exports import settings, with_export
 
 START, MONTHS = datetime.date(2024, 1, 1), 5
 KEYS = [(item, branch) for item in "ABC" for branch in ("North", "South")]
@@ -148,7 +148,7 @@ def test_no_unit_is_lost_or_counted_twice(first, later, limits, seed, busy, step
         for step, number in steps:
             export = next_export(firm, step, number, later in ("long", "wide"), lines)
             try:
-                sheet = extending.extend_sales(Grid.from_frame(sheet), as_export(export, later), SETTINGS, Findings())
+                sheet = with_export(Grid.from_frame(sheet), as_export(export, later), SETTINGS, Findings())
                 assert step != "zeros"
                 lines = export
             except InputError as fault:

@@ -8,7 +8,7 @@ from demandsheet import InputError
 from demandsheet.core.findings import Findings
 from demandsheet.ingest.ledger import extending, sales_sheet
 from demandsheet.io.grid import Grid
-from tests.ingest.exports import Read, said, settings
+from tests.ingest.exports import Read, said, settings, with_export
 
 
 def lines(first, last, items="ABC", units=5):
@@ -39,7 +39,7 @@ def after(*exports, findings=None, replacing=False, **given):
     sheet, chosen = pd.DataFrame(), settings(**{"period": "month"} | given)
     for export in exports:
         grids = Grid.from_frame(sheet), Grid.from_frame(export)
-        sheet = extending.extend_sales(*grids, chosen, findings or Findings(), replacing)
+        sheet = with_export(*grids, chosen, findings or Findings(), replacing)
     return sheet
 
 

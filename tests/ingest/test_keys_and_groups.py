@@ -1,15 +1,20 @@
 """Channels and groups: from an export to the index, through the Sales sheet, and beside Items."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from demandsheet import InputError
 from demandsheet.core.findings import Findings
 from demandsheet.ingest.items import align_items
+from demandsheet.ingest.ledger import extending, sales_sheet
+from demandsheet.ingest.ledger.reading import written_sales
+from demandsheet.ingest.sales.parquet import open_long_parquet
+from demandsheet.ingest.sales.reader import sales_from
 from demandsheet.ingest.schemas import ITEMS
 from demandsheet.ingest.tables import read_table
 from demandsheet.io.grid import Grid
-from tests.ingest.exports import LONG, Read, days, said, settings
+from tests.ingest.exports import LONG, Read, days, said, settings, with_export
 
 CHANNELS = {"Shop": 1, "Trade": 2, "Web": 4}
 BY_CHANNEL = [
@@ -115,3 +120,56 @@ def test_a_price_may_be_a_channels_own():
 def test_a_row_without_a_branch_holds_for_all_though_some_sales_have_none():
     sales = [[*LONG, "Branch"], *(["A", day, 1, branch] for day in days() for branch in (None, "North"))]
     np.testing.assert_array_equal(aligned([["Item", "Price"], ["A", 3]], sales)["Price"], [3, 3])
+
+
+NAMED = {"channel": "Customer", "groups": "Brand"}
+
+
+def branded(rows):
+    return [[*rows[0], "Brand", "Vendor"], *([*row, "007", "Smith"] for row in rows[1:])]
+
+
+@pytest.mark.parametrize("many_rows", [10, 10_000])
+@pytest.mark.parametrize("dates", [days(), days(count=40, every="5D") * 2], ids=["totals", "lines"])
+def test_the_sheet_keeps_the_real_customers_and_the_groups(monkeypatch, many_rows, dates):
+    monkeypatch.setattr(sales_sheet, "MANY_ROWS", many_rows)
+    rows, chosen = branded(by_customer(dates)), settings(**NAMED)
+    sheet = extending.sales_sheet(Grid.from_rows(rows), chosen, Findings())
+    assert (len(sheet) < len(rows) - 1, sheet["Customer"].nunique()) == (many_rows == 10, 25)
+    records = written_sales(sheet.columns, Grid.from_frame(sheet), chosen, Findings())
+    exported = Read(rows, **NAMED).demand
+    for demand in (Read(sheet, **NAMED).demand, sales_from(records, chosen, Findings()).demand):
+        np.testing.assert_array_equal(demand.quantity, exported.quantity)
+        assert list(demand.index.labels()) == list(exported.index.labels())
+        assert (set(demand.index["Brand"]), set(demand.index["Supplier"])) == ({"007"}, {"Smith"})
+
+
+def refreshed(old, new, **given):
+    sheet = extending.sales_sheet(Grid.from_rows(old), settings(**given), Findings())
+    return Read(with_export(Grid.from_frame(sheet), Grid.from_rows(new), settings(**given), Findings()), **given)
+
+
+def test_an_export_of_one_channel_leaves_the_others():
+    new = [BY_CHANNEL[0], *(["A", day, 5, "North", "web", "Acme"] for day in days()[-3:])]
+    before = units(Read(BY_CHANNEL, channel="Channel"))
+    assert units(refreshed(BY_CHANNEL, new, channel="Channel")) == before | {"A in North / Web": 4 * 24 + 3}
+
+
+def test_a_customer_that_grows_leaves_other_with_its_history():
+    dates = days(count=13)
+    new = [*by_customer(dates[-1:]), ["A", dates[-1], 999, "C01"]]
+    after = units(refreshed(by_customer(dates[:-1]), new, channel="Customer"))
+    assert (after["A in C01"], after["A in Other"]) == (13 + 999, (2 + 3 + 4 + 5 + 6) * 13)
+
+
+def test_an_export_with_channels_does_not_join_a_sheet_without():
+    old = Grid.from_rows(row[:3] for row in by_customer(days(), 1))
+    with pytest.raises(InputError, match="This export has channels, and the Sales sheet has none"):
+        with_export(old, Grid.from_rows(by_customer(days())), settings(channel="Customer"), Findings())
+
+
+def test_the_largest_channels_need_the_whole_file(tmp_path):
+    frame = pd.DataFrame(BY_CHANNEL[1:], columns=BY_CHANNEL[0])
+    frame.to_parquet(path := tmp_path / "sales.parquet")
+    assert open_long_parquet(path, settings(groups="Brand")) is not None
+    assert open_long_parquet(path, settings(channel="Channel")) is None

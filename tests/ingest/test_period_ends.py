@@ -5,9 +5,9 @@ import datetime
 import pytest
 
 from demandsheet.core.findings import Findings
-from demandsheet.ingest.ledger.extending import extend_sales, sales_sheet
+from demandsheet.ingest.ledger.extending import sales_sheet
 from demandsheet.io.grid import Grid
-from tests.ingest.exports import Read, days, settings
+from tests.ingest.exports import Read, days, settings, with_export
 
 SUNDAYS = days("2024-01-07", 9, "W-SUN")
 WEEKS = ("week", "2024-01-01", 9)
@@ -69,12 +69,12 @@ def test_later_weeks_join_on(heading, named):
     sheet = sales_sheet(Grid.from_rows(under(heading)), settings(**given), Findings())
     for weeks in (1, 2, 3, 4):  # the last ends with its month
         new = under(heading, [SUNDAYS[-1] + datetime.timedelta(weeks=weeks)])
-        sheet = extend_sales(Grid.from_frame(sheet), Grid.from_rows(new), settings(**given), Findings())
+        sheet = with_export(Grid.from_frame(sheet), Grid.from_rows(new), settings(**given), Findings())
     assert Read(sheet, **given).span == ("week", "2024-01-01", 13)
     assert Read(sheet, **given).sold == {"A": [70] * 13}
 
 
 def test_a_sheet_that_holds_the_last_days_under_date_is_put_right():
     new = under("Week ending", days("2024-03-03", 2, "W-SUN"))
-    sheet = extend_sales(Grid.from_rows(under("Date")), Grid.from_rows(new), settings(), Findings())
+    sheet = with_export(Grid.from_rows(under("Date")), Grid.from_rows(new), settings(), Findings())
     assert (Read(sheet).span, Read(sheet).sold) == (("week", "2024-01-01", 10), {"A": [70] * 10})

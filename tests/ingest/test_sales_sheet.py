@@ -5,9 +5,9 @@ import pytest
 from demandsheet import InputError
 from demandsheet.core.findings import Findings
 from demandsheet.ingest.ledger import sales_sheet as sheet_module
-from demandsheet.ingest.ledger.extending import extend_sales, sales_sheet
+from demandsheet.ingest.ledger.extending import sales_sheet
 from demandsheet.io.grid import Grid
-from tests.ingest.exports import LONG, Read, days, long_rows, said, settings
+from tests.ingest.exports import LONG, Read, days, long_rows, said, settings, with_export
 
 OLD = long_rows({"A": [1, 2, 3, 4], "B": [5, 6, 7, 8]})
 WIDE = [["Item", "Buyer", *days(count=4)], ["A", "Kim", 1, 2, 3, 4], ["B", "Lee", 5, 6, 7, 8]]
@@ -15,7 +15,7 @@ APRIL, MAY = days(count=5)[3:]
 
 
 def extended(old, new, findings=None, **given):
-    return extend_sales(Grid.from_rows(old), Grid.from_rows(new), settings(**given), findings or Findings())
+    return with_export(Grid.from_rows(old), Grid.from_rows(new), settings(**given), findings or Findings())
 
 
 def lines(first, last, units=1):

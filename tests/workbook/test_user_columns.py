@@ -54,7 +54,7 @@ def test_a_remark_without_a_heading_follows_its_item(workbook):
     assert [(cell.row, cell.value) for cell in plan["L"] if cell.value] == [(row_of(plan, "123"), "call the buyer")]
 
 
-def test_words_that_an_export_pushes_off_sales_are_quoted(workbook):
+def test_words_that_an_export_pushes_off_sales_are_kept(workbook):
     with edited(workbook) as book:
         sheet = book["Sales"]
         sheet["A1"], sheet["D1"], sheet["D2"], sheet["D31"] = "SKU", "Remark", "stays", "late delivery"
@@ -62,8 +62,9 @@ def test_words_that_an_export_pushes_off_sales_are_quoted(workbook):
     sheet = refreshed(workbook, sales=sales("2024-06-01", 2))["Sales"]
     remarks = [(row[0], str(row[1].date()), row[3]) for row in list(sheet.values)[1:] if row[3]]
     assert remarks == [("00123", "2022-01-01", "stays"), ("00123", "2024-06-01", "late delivery")]
-    (said,) = [row["Finding"] for row in records(workbook, "Checks") if "rewrote" in row["Finding"]]
-    assert said.endswith("without 'Checked by Ana' in A160.")
+    (kept,) = [list(row.values()) for row in records(workbook, "Notes")]
+    assert {"Sales", "Checked by Ana", "Adding an export rewrote Sales."} <= set(kept)
+    assert any("A160 on Sales" in row["Finding"] for row in records(workbook, "Checks"))
 
 
 def test_a_column_stays_in_place_whatever_the_horizon(workbook):

@@ -13,7 +13,8 @@ from demandsheet.core.findings import Findings
 from demandsheet.core.progress import report
 from demandsheet.core.settings import Settings
 from demandsheet.forecasting.pipeline import Outlook, forecast_sales
-from demandsheet.ingest.sales.reader import read_sales
+from demandsheet.ingest.sales.reader import sales_from
+from demandsheet.ingest.sales.records import Records, read_records
 from demandsheet.ingest.schemas import BUDGET, EVENTS, ITEMS, ORDERS
 from demandsheet.ingest.tables import read_table
 from demandsheet.io.grid import SHEET_ROWS, Grid
@@ -76,8 +77,17 @@ class Plan:
         yield from (each for each in self.tables.items() if each[0] not in ("Overrides", "Archive", "Plan", "Record"))
 
 
-def make_plan(sheets: Sheets, settings: Settings, findings: Findings, returned: Sequence[Returned] = ()) -> Plan:
-    """`sheets` gives a sheet's cells by its name, or None. `returned` are branch files to merge on the way."""
+def make_plan(
+    sheets: Sheets,
+    settings: Settings,
+    findings: Findings,
+    returned: Sequence[Returned] = (),
+    records: Records | None = None,
+) -> Plan:
+    """`sheets` gives a sheet's cells by its name, or None. `returned` are branch files to merge on the way.
+
+    `records` are those of Sales, where the caller has read them already.
+    """
     # Whatever can be at fault is read before the long work starts.
     work = gather_work(sheets, settings, findings)
     if work.record is not None:
@@ -90,7 +100,7 @@ def make_plan(sheets: Sheets, settings: Settings, findings: Findings, returned: 
     )
     if (cells := sheets("Sales")) is None:
         raise InputError("There is no sheet named Sales. Give the sheet with the sales that name.")
-    sales = read_sales(cells, settings, findings)
+    sales = sales_from(records or read_records(cells, settings, findings), settings, findings)
     _check_size(len(sales.demand), settings, _place(cells))
 
     outlook = forecast_sales(sales, settings, findings, items, events)

@@ -56,12 +56,14 @@ def refresh_book(
     settings = without_stale_dates(book_settings(book, given, findings), given, sales is not None, findings)
     upgrade(book, settings, findings)
     taken = [take_table(book, name, file, settings, findings) for name, file in files.items()]
+    records = None
     if sales is not None:
-        taken.append(take_sales(book, sales, settings, findings, replacing))
+        export, records = take_sales(book, sales, settings, findings, replacing)
+        taken.append(export)
     inputs, counts = [export.filling for export in taken], Counts(book, taken, settings)
     grids = {filling.sheet: _as_on_sheet(book, filling) for filling in inputs} | {"Items": counts.grid}
     try:
-        plan = make_plan(lambda sheet: grids.get(sheet) or book.read(sheet), settings, findings, returned)
+        plan = make_plan(lambda sheet: grids.get(sheet) or book.read(sheet), settings, findings, returned, records)
     except InputError as fault:
         place = next(filter(None, (export.in_export(fault.place) for export in taken)), None)
         if place is None:

@@ -4,12 +4,22 @@ import numpy as np
 import pandas as pd
 
 from demandsheet.core.calendar import Calendar
-from demandsheet.core.findings import Findings, some
+from demandsheet.core.findings import Findings, Topic, some
 from demandsheet.core.settings import Settings
 from demandsheet.ingest.headings import LATE, SUMMED_TO
 from demandsheet.ingest.ledger.sales_sheet import DAY, UNITS, group_headings, key_headings, mark_headings, summed_ledger
 
 BY_DAY = 35  # of the latest days, which show how the last period ends
+
+OLDER_SUMMED = Topic(
+    "older_lines_summed",
+    "Sales is full, so its lines up to {last} are summed over several days.",
+    f"Every {{period}} keeps its units. The column {SUMMED_TO} has each sum's last day.",
+    "Sales",
+)
+MADE_WIDE = Topic(
+    "sales_made_wide", "Sales is full, so it now has a column for each period.", "No unit is lost.{lost}", "Sales"
+)
 
 
 def with_older_lines_summed(
@@ -20,12 +30,7 @@ def with_older_lines_summed(
         if len(ledger) > room:
             ledger = _summed(ledger, len(ledger) - room, planned, by_period, settings)
     if SUMMED_TO in ledger:
-        last = pd.to_datetime(ledger[SUMMED_TO]).max().date()
-        findings.add(
-            f"Sales is full, so its lines up to {last} are summed over several days.",
-            f"Every {planned.period} keeps its units. The column {SUMMED_TO} has each sum's last day.",
-            sheet="Sales",
-        )
+        findings.note(OLDER_SUMMED, last=pd.to_datetime(ledger[SUMMED_TO]).max().date(), period=planned.period)
     return ledger
 
 
@@ -62,10 +67,5 @@ def one_row_per_key(ledger: pd.DataFrame, settings: Settings, findings: Findings
     varying = ledger.groupby(keys, dropna=False)[others].nunique().max() > 1 if others else pd.Series([], dtype=bool)
     latest = (*group_headings(ledger, settings), "Description", "Price", "Cost")
     lost = [heading for heading in varying.index[varying] if heading not in latest]
-    findings.add(
-        "Sales is full, so it now has a column for each period.",
-        "No unit is lost." + (f" The columns {some(lost)} were left out." if lost else ""),
-        sheet="Sales",
-        warning=bool(lost),
-    )
+    findings.note(MADE_WIDE, lost=f" The columns {some(lost)} were left out." if lost else "", warning=bool(lost))
     return summed_ledger(ledger.drop(columns=lost), keys)

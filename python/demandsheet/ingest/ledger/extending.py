@@ -1,19 +1,20 @@
 """Adding a newer export to the Sales sheet: it replaces what it plainly covers, and nothing else."""
 
-from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from demandsheet.core.errors import InputError
-from demandsheet.core.findings import Findings, some
+from demandsheet.core.findings import Findings, Topic
 from demandsheet.core.settings import Settings
 from demandsheet.ingest.headings import LATE, LINE_COUNT, SUMMED_TO, plain
 from demandsheet.ingest.ledger.compacting import one_row_per_key, with_older_lines_summed
 from demandsheet.ingest.ledger.entries import UNNUMBERED, Entries, Overlap, order_columns, references, side_by_side
 from demandsheet.ingest.ledger.export_faults import refuse_faulty
 from demandsheet.ingest.ledger.overlap import overlap_of_lines, overlap_of_totals
+from demandsheet.ingest.ledger.reading import OldSales
 from demandsheet.ingest.ledger.sales_sheet import (
     DAY,
     MANY_ROWS,
@@ -35,6 +36,39 @@ from demandsheet.io.grid import SHEET_ROWS, Grid
 
 ROOM = SHEET_ROWS - 1
 
+WEEKS_MOVED = Topic(
+    "weeks_moved",
+    "The dates on Sales fall on the weekday on which the export's weeks end.",
+    "They were moved to their weeks' first days.",
+    "Sales",
+    warning=True,
+)
+CHANGE = Topic(
+    "export_taken",
+    "The export added {added} units{late}, replaced {before} by {after}, and removed {removed}.",
+    "Sales had {had} units, and now has {has}.",
+    "Sales",
+)
+LACKING = Topic(
+    "export_lacks",
+    "In the time that it covers, the export lacks {units} units of {items:some}.",
+    "They were kept. If they were cancelled, delete them on Sales.",
+    "Sales",
+)
+IN_SUMS = Topic(
+    "export_in_sums",
+    "The export has {units} units on lines that are only part of a sum on Sales.",
+    "They are taken as counted already.",
+    "Sales",
+)
+GAP = Topic(
+    "export_gap",
+    "Nothing covers {first} to {last}, between the old sales and the new.",
+    "Refresh with an export of that time too.",
+    "Sales",
+    warning=True,
+)
+
 
 def sales_sheet(grid: Grid, settings: Settings, findings: Findings) -> pd.DataFrame:
     records = read_records(grid, settings, findings)
@@ -44,12 +78,12 @@ def sales_sheet(grid: Grid, settings: Settings, findings: Findings) -> pd.DataFr
 
 
 def extend_sales(
-    old_grid: Grid, new_grid: Grid, settings: Settings, findings: Findings, replacing: bool = False
+    sheet: OldSales | None, new_grid: Grid, settings: Settings, findings: Findings, replacing: bool = False
 ) -> pd.DataFrame:
     """`replacing` takes the export even where it removes much, or looks cut off."""
-    if old_grid.trimmed().height < 2:
+    if sheet is None:
         return sales_sheet(new_grid, settings, findings)
-    old, old_settings = _read_sheet(old_grid, settings)
+    old, old_settings = sheet
     known = coverage_of(old)
     by_day = known.grain in (LINES, "day")
     new = _read_export(new_grid, known, settings if by_day else replace(settings, period=known.grain), findings)
@@ -89,7 +123,7 @@ def extend_sales(
     ledger = pd.concat([kept[overlap.stays[entries.old]], taken], ignore_index=True)
     if LATE in ledger and ledger[LATE].isna().all():
         ledger = ledger.drop(columns=LATE)
-    wide = not old.date_columns and known.grain != LINES
+    wide = not old.roles.dates and known.grain != LINES
     if wide and by_day and fresh.order_lines:  # which have no wide form
         wide, ledger = False, ledger[ledger[UNITS].notna()]
     return _fitted(ledger, wide, known + fresh if by_day else known, new, settings, findings)
@@ -120,18 +154,6 @@ def _read_export(grid: Grid, known: Coverage, settings: Settings, findings: Find
         if sum(fits) != 1:
             raise
         return read_records(grid, orders[fits.index(True)], findings)
-
-
-def _read_sheet(grid: Grid, settings: Settings) -> tuple[Records, Settings]:
-    """The columns that the settings name may be those of the new export alone."""
-    try:
-        return read_records(grid, settings, Findings()), settings
-    except InputError as fault:
-        unnamed = replace(settings, item=(), date=(), quantity=None, branch=None, category=None)
-        for fewer in (unnamed, replace(unnamed, channel=None)):
-            with suppress(InputError):
-                return read_records(grid, fewer, Findings()), fewer
-        raise fault from None
 
 
 def _in_headings(ledger: pd.DataFrame, read_with: Settings, settings: Settings, new: Records) -> pd.DataFrame:
@@ -169,8 +191,7 @@ def _holds_last_days(old: Records, known: Coverage, new: Records, fresh: Coverag
         return False
     if (fresh.days[0] + TO_LAST_DAY - known.own_calendar("week").start).astype(np.int64) % 7:
         return False
-    finding = "The dates on Sales fall on the weekday on which the export's weeks end."
-    findings.add(finding, "They were moved to their weeks' first days.", sheet="Sales", warning=True)
+    findings.note(WEEKS_MOVED)
     return True
 
 
@@ -218,26 +239,18 @@ def _note_change(entries: Entries, overlap: Overlap, findings: Findings) -> None
     added, late = units[taken & ~swapped].sum(), units[overlap.late & ~swapped].sum()
     before, after, removed = units[gone & swapped].sum(), units[taken & swapped].sum(), units[gone & ~swapped].sum()
     had = units[counted & entries.old].sum()
-    findings.add(
-        f"The export added {figure(added)} units{f' ({figure(late)} on late lines)' * bool(late)}, replaced "
-        f"{figure(before)} by {figure(after)}, and removed {figure(removed)}.",
-        f"Sales had {figure(had)} units, and now has {figure(had + added + after - before - removed)}.",
-        sheet="Sales",
-        warning=round(before + removed - after, 6) > 0,
-    )
+    figures = {"added": added, "before": before, "after": after, "removed": removed, "had": had}
+    told: dict[str, Any] = {name: figure(value) for name, value in figures.items()}
+    told |= {
+        "has": figure(had + added + after - before - removed),
+        "late": f" ({figure(late)} on late lines)" * bool(late),
+    }
+    findings.note(CHANGE, warning=round(before + removed - after, 6) > 0, **told)
     if (lacking := counted & entries.old & overlap.stays & overlap.covered & (units > 0)).any():
-        findings.add(
-            f"In the time that it covers, the export lacks {figure(units[lacking].sum())} units of "
-            f"{some(entries.item_names[np.unique(entries.items[lacking])])}.",
-            "They were kept. If they were cancelled, delete them on Sales.",
-            sheet="Sales",
-        )
+        items = entries.item_names[np.unique(entries.items[lacking])]
+        findings.note(LACKING, units=figure(units[lacking].sum()), items=items)
     if (inside := counted & entries.new & ~overlap.stays).any():
-        findings.add(
-            f"The export has {figure(units[inside].sum())} units on lines that are only part of a sum on Sales.",
-            "They are taken as counted already.",
-            sheet="Sales",
-        )
+        findings.note(IN_SUMS, units=figure(units[inside].sum()))
 
 
 def _note_gap(known: Coverage, entries: Entries, findings: Findings) -> None:
@@ -246,9 +259,4 @@ def _note_gap(known: Coverage, entries: Entries, findings: Findings) -> None:
     if not len(days := days[days >= after]) or (first := days.min()) == after:
         return
     if known.grain not in (LINES, "day") or not known.explains(after, first - 1, "month"):
-        findings.add(
-            f"Nothing covers {after} to {first - 1}, between the old sales and the new.",
-            "Refresh with an export of that time too.",
-            sheet="Sales",
-            warning=True,
-        )
+        findings.note(GAP, first=after, last=first - 1)

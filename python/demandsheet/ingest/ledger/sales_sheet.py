@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from demandsheet.core.errors import InputError
-from demandsheet.core.findings import Findings
+from demandsheet.core.findings import Findings, Topic
 from demandsheet.core.keys import CATEGORY, KEYS
 from demandsheet.core.settings import Settings
 from demandsheet.ingest.headings import IN_STOCK, LATE, LINE_COUNT, OUT_OF_STOCK, PROMOTION, SUMMED_TO, SUPPLIER, plain
@@ -30,6 +30,13 @@ MANY_ROWS = 100_000  # past it a sheet is slow to open, so it is made compact
 DAY, UNITS = "\0day", "\0units"  # in a ledger, beside the columns that go on the sheet
 CODE = re.compile(r"0\d.*|\d{16,}|.*[eE+%].*")  # looks like a number, and would be harmed as one
 
+SUMMED = Topic(
+    "lines_summed",
+    "The export's {lines:,} order lines were summed per item and day, to {sums:,} rows.",
+    "No unit is lost.{lost}",
+    "Sales",
+)
+
 
 def first_ledger(
     records: Records, coverage: Coverage, settings: Settings, findings: Findings
@@ -40,7 +47,7 @@ def first_ledger(
     ledger = ledger_of(records, settings)
     if len(ledger) > MANY_ROWS and coverage.grain == LINES:
         ledger = summed_by_day(ledger, records, settings, findings)
-    wide = not records.date_columns or (
+    wide = not records.roles.dates or (
         len(ledger) > MANY_ROWS and coverage.grain != LINES and _constant_per_item(ledger, settings)
     )
     return ledger, wide
@@ -89,7 +96,7 @@ def ledger_of(records: Records, settings: Settings) -> pd.DataFrame:
         columns[key_headings(settings)[0]] = records.codes.spellings[records.codes.spelled.ravel()]
     for name, column in (roles.keys | roles.groups).items():
         add(heading_of(name, settings), column, as_text=True)
-    for heading, column in zip(settings.date, records.date_columns, strict=True) if len(settings.date) > 1 else ():
+    for heading, column in zip(settings.date, records.roles.dates, strict=True) if len(settings.date) > 1 else ():
         add(heading, column)
     columns[DAY] = records.days.ravel().astype("M8[s]")
     columns[UNITS] = records.units.ravel()
@@ -130,11 +137,8 @@ def summed_by_day(ledger: pd.DataFrame, records: Records, settings: Settings, fi
     others = [name for name in ledger if name not in keys and (plain(name) in map(plain, details) or name == LATE)]
     summed = summed_ledger(ledger[[*keys, DAY, UNITS, LINE_COUNT, *others]], keys)
     lost = [column for column in records.other_columns if table.headings[column] not in summed]
-    findings.add(
-        f"The export's {len(ledger):,} order lines were summed per item and day, to {len(summed):,} rows.",
-        "No unit is lost." + (f" The columns {table.names(lost)} were not copied." if lost else ""),
-        sheet="Sales",
-    )
+    told = f" The columns {table.names(lost)} were not copied." if lost else ""
+    findings.note(SUMMED, lines=len(ledger), sums=len(summed), lost=told)
     return summed
 
 

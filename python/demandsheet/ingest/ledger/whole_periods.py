@@ -6,7 +6,7 @@ import pandas as pd
 from demandsheet.core.arrays import Mask
 from demandsheet.core.calendar import Calendar
 from demandsheet.core.errors import InputError, Place
-from demandsheet.core.findings import Findings, some
+from demandsheet.core.findings import Findings, Topic
 from demandsheet.core.periods import PERIODS
 from demandsheet.core.settings import Settings
 from demandsheet.ingest.headings import LATE
@@ -19,6 +19,14 @@ FEW_DAYS, FEW_LINES = 2, 2
 WORKING_DAYS = 5
 SMALL_PART = 3  # times less
 SCATTERED = 3  # times fewer days with a line than in the export's fullest period
+
+_SUMMED = "The Sales sheet is by {period}, so the export was summed to whole {period}s."
+_PART = _SUMMED + " It holds only part of the {period} from {starts:some}, with {units} units."
+WHOLE = Topic("export_in_periods", _SUMMED, "No unit is lost.", "Sales")
+PART_KNOWN = Topic("export_part_known", _PART, "Sales keeps the figures that it had for the whole.", "Sales")
+PART_LEFT = Topic(
+    "export_part_left", _PART, "They were left out: export the whole {period} once it is over.", "Sales", warning=True
+)
 
 
 def on_first_days(ledger: pd.DataFrame, periods: Calendar) -> pd.DataFrame:
@@ -166,14 +174,9 @@ def _in_whole_periods(
 
 def _note_partial(partial: pd.DataFrame, kept: pd.DataFrame, period: str, findings: Findings) -> None:
     there = partial[DAY].isin(kept.loc[kept[UNITS].notna(), DAY].unique())
-    summed = f"The Sales sheet is by {period}, so the export was summed to whole {period}s."
     if partial.empty:
-        findings.add(summed, "No unit is lost.", sheet="Sales")
-    for rows, action, warning in (
-        (partial[there], "Sales keeps the figures that it had for the whole.", False),
-        (partial[~there], f"They were left out: export the whole {period} once it is over.", True),
-    ):
+        findings.note(WHOLE, period=period)
+    for topic, rows in ((PART_KNOWN, partial[there]), (PART_LEFT, partial[~there])):
         if len(rows):
             units, starts = pd.to_numeric(rows[UNITS], errors="coerce").sum(), np.unique(rows[DAY].to_numpy("M8[D]"))
-            part = f"It holds only part of the {period} from {some(starts)}, with {figure(units)} units."
-            findings.add(f"{summed} {part}", action, sheet="Sales", warning=warning)
+            findings.note(topic, period=period, starts=starts, units=figure(units))

@@ -5,7 +5,7 @@ import pandas as pd
 
 from demandsheet.core.arrays import Floats, Mask, Texts
 from demandsheet.core.errors import InputError
-from demandsheet.core.findings import Findings
+from demandsheet.core.findings import Findings, Topic
 from demandsheet.core.keys import KEYS
 from demandsheet.core.settings import Settings
 from demandsheet.ingest import headings
@@ -33,6 +33,11 @@ COLUMNS = tuple(column for column in ITEMS.columns if column.heading in CARRIED)
 REGULAR_PRICE = 0.9  # the quantile of an item's prices
 YES = {"true", "yes", "y", "x", "ja", "oui", "si", "wahr"}
 NO = {"false", "no", "n", "nein", "non", "none", "falsch", "-"}
+
+CARRIED_OVER = Topic(
+    "details_from_sales", "The sales also give {details}.", "These stand where Items gives none.", "Sales"
+)
+FLAGGED = Topic("events_from_sales", "{heading} marks {count:,} rows.", "Each counts as a {kind} event.", "Sales")
 
 
 def _latest(records: Records, given: Mask) -> np.ndarray:
@@ -84,7 +89,7 @@ def read_catalogue(records: Records, settings: Settings, findings: Findings) -> 
         if given.any():
             catalogue[column.heading] = latest
     if taken := [f"{heading} from {table.name(found[heading])}" for heading in catalogue if heading in found]:
-        findings.add(f"The sales also give {', '.join(taken)}.", "These stand where Items gives none.", sheet="Sales")
+        findings.note(CARRIED_OVER, details=", ".join(taken))
     return pd.DataFrame(catalogue, index=pd.RangeIndex(count))
 
 
@@ -110,7 +115,7 @@ def _answers(cells: Grid) -> tuple[Mask, Mask, Texts]:
 
 def flag_columns(records: Records) -> list[int]:
     flags = (headings.IN_STOCK, headings.OUT_OF_STOCK, headings.PROMOTION)
-    if not (records.date_columns and len(records.roles.quantities) == 1):
+    if not (records.roles.dates and len(records.roles.quantities) == 1):
         return []
     return [at for at in records.other_columns if any(records.table.headings[at] in names for names in flags)]
 
@@ -134,7 +139,7 @@ def read_flags(records: Records, timeline: Timeline, settings: Settings, finding
         }
         if len(rows):
             parts.append(pd.DataFrame(part))
-            findings.add(f"{heading} marks {len(rows):,} rows.", f"Each counts as a {kind} event.", sheet="Sales")
+            findings.note(FLAGGED, heading=heading, count=len(rows), kind=kind)
     return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
 
 

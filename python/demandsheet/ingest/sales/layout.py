@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from demandsheet.core.errors import InputError
-from demandsheet.core.findings import Findings
+from demandsheet.core.findings import Findings, Topic
 from demandsheet.core.settings import Settings
 from demandsheet.ingest import headings
 from demandsheet.ingest.header_table import FULL_ROW, HEAD_ROWS, Headed
@@ -25,6 +25,8 @@ DATE_WORDS = {"date", "datum", "month", "monat", "week", "period"}  # under whic
 SEARCHED_COLUMNS = 100
 COLUMNS_NAMED = 25  # in a message
 LARGEST_COUNT = 10_000  # of a numbered period
+
+TITLE = Topic("sales_title", "Above the table: {where}.", "Taken as a title.", "Sales")
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ def find_layout(grid: Grid, settings: Settings, findings: Findings) -> Layout:
 
 def _note_titles(grid: Grid, table: Headed, findings: Findings) -> None:
     if (above := grid.row_numbers < table.top).any():
-        findings.add(f"Above the table: {grid.name_rows(above)}.", "Taken as a title.", sheet="Sales")
+        findings.note(TITLE, where=grid.name_rows(above))
 
 
 def _heading_row(grid: Grid, settings: Settings) -> tuple[int, bool]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from demandsheet.core.bookings import ERROR, FIGURE, PART, ZERO, Bookings
 from demandsheet.core.calendar import Calendar
 from demandsheet.core.demand import Demand
 from demandsheet.core.errors import InputError
-from demandsheet.core.findings import Findings, some
+from demandsheet.core.findings import Findings, Topic
 from demandsheet.core.limits import check_panel
 from demandsheet.ingest.headings import IN_STOCK, OUT_OF_STOCK
 from demandsheet.ingest.sales.records import Records
@@ -18,6 +19,48 @@ from demandsheet.ingest.sales.timeline import Timeline
 from demandsheet.io.dates import Days
 
 UNPLACED_SHARE, FEW_UNPLACED = 0.3, 10  # with more quantities than both lacking an item or a date, the column is wrong
+
+_SET_ASIDE = "Their {units} units are set aside. "
+FUTURE = Topic(
+    "sales_in_future",
+    "The quantities in {cells} are dated after {day}.",
+    f"{_SET_ASIDE}To plan from a later day, set --as-of.",
+    "Sales",
+    warning=True,
+)
+ERRORS = Topic(
+    "quantity_errors", "The quantities in {cells} hold an error.", "Correct them if you can.", "Sales", warning=True
+)
+NO_ITEM = Topic(
+    "sales_without_item",
+    "The quantities in {cells} have no item.",
+    f"{_SET_ASIDE}Fill in the item to use them.",
+    "Sales",
+    warning=True,
+)
+NO_DATE = Topic(
+    "sales_without_date",
+    "The quantities in {cells} have no date.",
+    f"{_SET_ASIDE}Fill in the date to use them.",
+    "Sales",
+    warning=True,
+)
+BLANK = Topic("quantity_blank", "The quantity is blank in {cells}.", "Those rows count as no record.", "Sales")
+RETURNS = Topic(
+    "returns",
+    "{count:,} quantities are negative, {units} units in all.",
+    "They net off as returns. Where a period falls below 0, the rest comes off the latest earlier sales.",
+    "Sales",
+)
+REPEATS = Topic(
+    "figures_repeated",
+    "There are several figures for one {period} of {items:some}, in {dates:some}.",
+    "They were added up. Remove any row that is a copy.",
+    "Sales",
+)
+UNITS_IN = Topic("units_in", "Units in: {units}.", "The net sum of every quantity in the sales.", "Sales")
+UNITS_USED = Topic("units_used", "Units used: {units}.", "The history that the forecasts rest on.", "Sales")
+UNITS_ASIDE = Topic("units_set_aside", "Units set aside: {units}.", "{causes}", "Sales")
 
 
 @dataclass(frozen=True)
@@ -74,9 +117,7 @@ def build_panel(records: Records, timeline: Timeline, findings: Findings) -> tup
     future = records.usable & (records.days >= cutoff)
     if np.any(records.units[future]):
         aside["dated in the future"] = records.units[future].sum()
-        _note_cells(
-            records, future, f"are dated after {timeline.last_day}", "To plan from a later day, set --as-of.", findings
-        )
+        _note_cells(FUTURE, records, future, findings, day=timeline.last_day)
 
     # Two more columns: what comes before the calendar, and the unfinished period.
     shape = (count, length + 2)
@@ -99,20 +140,16 @@ def build_panel(records: Records, timeline: Timeline, findings: Findings) -> tup
         _note_repeats(records, covered > calendar.days, recorded, calendar, findings)
     if (wrong := records.errors & records.placed).any():
         errors = summed(wrong)[1] > 0
-        _note_cells(records, wrong, "hold an error", "Correct them if you can.", findings, units=False)
+        _note_cells(ERRORS, records, wrong, findings)
     np.round(net, 9, out=net)  # so that fractions that cancel leave no dust
     zeros = recorded & (net[:, 1:-1] == 0) & (not timeline.order_lines)
     if returns := int((records.units < 0).sum()):
         zeros &= summed(counted & (records.units < 0))[1] == 0
-        findings.add(
-            f"{returns:,} quantities are negative, {figure(records.units[records.units < 0].sum())} units in all.",
-            "They net off as returns. Where a period falls below 0, the rest comes off the latest earlier sales.",
-            sheet="Sales",
-        )
+        findings.note(RETURNS, count=returns, units=figure(records.units[records.units < 0].sum()))
     marks = FIGURE * recorded | ZERO * zeros | ERROR * errors
     if own.period not in ("day", calendar.period):
         marks |= PART * (recorded & (covered != calendar.days))
-    listed = bool((records.table.named(IN_STOCK) or records.table.named(OUT_OF_STOCK)) and records.date_columns)
+    listed = bool((records.table.named(IN_STOCK) or records.table.named(OUT_OF_STOCK)) and records.roles.dates)
     booked = Bookings(net[:, 1:], marks, timeline.order_lines, listed)
     demand = Demand.read(codes.index, calendar, booked, timeline.last_day)
 
@@ -128,23 +165,13 @@ def _note_repeats(records: Records, repeated: Mask, recorded: Mask, calendar: Ca
     """Among totals that mostly come once, a second row may be from exports pasted with an overlap."""
     if 0 < repeated.sum() <= recorded.sum() / 2:
         items, periods = records.codes.index["Item"][repeated.any(axis=1)], calendar.dates[repeated.any(axis=0)]
-        findings.add(
-            f"There are several figures for one {calendar.period} of {some(items)}, in {some(periods)}.",
-            "They were added up. Remove any row that is a copy.",
-            sheet="Sales",
-            warning=not (records.other_columns or (records.units < 0).any()),
-        )
+        unexplained = not (records.other_columns or (records.units < 0).any())
+        findings.note(REPEATS, period=calendar.period, items=items, dates=periods, warning=unexplained)
 
 
-def _note_cells(records: Records, where: Mask, what: str, action: str, findings: Findings, units: bool = True) -> None:
-    aside = f"Their {figure(records.units[where].sum())} units are set aside. " if units else ""
-    findings.add(
-        f"The quantities in {records.cells.addresses(where)} {what}.",
-        aside + action,
-        sheet="Sales",
-        cell=records.cells.first(where)[1].cell,
-        warning=True,
-    )
+def _note_cells(topic: Topic, records: Records, where: Mask, findings: Findings, **arguments: Any) -> None:
+    cells, units = records.cells, figure(np.nansum(records.units[where]))
+    findings.note(topic, cell=cells.first(where)[1].cell, cells=cells.addresses(where), units=units, **arguments)
 
 
 def _unplaced(records: Records, findings: Findings) -> dict[str, float]:
@@ -159,19 +186,15 @@ def _unplaced(records: Records, findings: Findings) -> dict[str, float]:
             )
         if where.any():
             aside[f"no {lacking}"] = records.units[where].sum()
-            _note_cells(records, where, f"have no {lacking}", f"Fill in the {lacking} to use them.", findings)
-    if records.date_columns and records.units.shape[1] == 1 and (blank := ~given & ~records.errors).any():
-        cells = records.cells.addresses(blank)
-        findings.add(f"The quantity is blank in {cells}.", "Those rows count as no record.", sheet="Sales")
+            _note_cells(NO_ITEM if lacking == "item" else NO_DATE, records, where, findings)
+    if records.roles.dates and records.units.shape[1] == 1 and (blank := ~given & ~records.errors).any():
+        findings.note(BLANK, cells=records.cells.addresses(blank))
     return aside
 
 
 def note_totals(totals: Totals, findings: Findings) -> None:
     reasons = "; ".join(f"{reason}: {figure(units)}" for reason, units in totals.aside.items())
-    findings.add(f"Units in: {figure(totals.units_in)}.", "The net sum of every quantity in the sales.", sheet="Sales")
-    findings.add(f"Units used: {figure(totals.used)}.", "The history that the forecasts rest on.", sheet="Sales")
-    findings.add(
-        f"Units set aside: {figure(totals.set_aside)}.",
-        f"By cause: {reasons}." if reasons else "Every unit is used.",
-        sheet="Sales",
-    )
+    findings.note(UNITS_IN, units=figure(totals.units_in))
+    findings.note(UNITS_USED, units=figure(totals.used))
+    causes = f"By cause: {reasons}." if reasons else "Every unit is used."
+    findings.note(UNITS_ASIDE, units=figure(totals.set_aside), causes=causes)

@@ -71,13 +71,13 @@ def open_long_parquet(path: Path, settings: Settings) -> tuple[LongParquet, list
     if (
         settings.range
         or settings.channel
-        or len(head.date_columns) != 1
+        or len(head.roles.dates) != 1
         or len(roles.quantities) != 1
         or not roles.items
     ):
         return None
     header = [names[at] for at in head.table.body.column_numbers]
-    date, quantity = header[head.date_columns[0]], header[roles.quantities[0]]
+    date, quantity = header[head.roles.dates[0]], header[roles.quantities[0]]
     typed = pa.types.is_temporal(dataset.schema.field(date).type) and pd.api.types.is_numeric_dtype(
         pd.ArrowDtype(dataset.schema.field(quantity).type)
     )

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from demandsheet.core.arrays import Ints, Mask
-from demandsheet.core.findings import Findings
+from demandsheet.core.findings import Findings, Topic
 from demandsheet.ingest import headings
 from demandsheet.ingest.header_table import Headed
 from demandsheet.io.dates import Days
@@ -15,6 +15,22 @@ from demandsheet.io.dates import Days
 REMARK = re.compile(r"^\W*$|: |(\S+ ){5}")  # a rule, a caption or a sentence
 LABELLED_SHARE = 0.6  # of the rows, at most, where each group is labelled once
 REPEATED_SHARE = 0.2  # of those labels, at most, that are the same as the one before
+
+GROUPED = Topic(
+    "sales_grouped",
+    "The sales are grouped under the names in {where}.",
+    "Each is taken as the {heading} of the rows below it.",
+    "Sales",
+)
+FILLED_DOWN = Topic(
+    "labels_filled_down",
+    "{columns} is given only on the first row of each group.",
+    "It was taken to hold for the rows below.",
+    "Sales",
+    warning=True,
+)
+NO_FIGURES = Topic("rows_without_figures", "There are no figures in {where}.", "Taken as no sales.", "Sales")
+NOTES = Topic("rows_of_notes", "There are no sales in {where}.", "Taken as notes.", "Sales")
 
 
 def _given_once(codes: NDArray[np.int32]) -> bool:
@@ -39,12 +55,7 @@ def under_group_headings(table: Headed, dates: list[int], findings: Findings) ->
     codes = body.codes.copy()
     codes[dated, 0] = codes[_latest(alone)[dated], 0]
     heading = table.headings[0] or ("Group" if table.named(headings.ITEM) else "Item")
-    findings.add(
-        f"The sales are grouped under the names in {body.name_rows(alone)}.",
-        f"Each is taken as the {heading} of the rows below it.",
-        sheet="Sales",
-        warning=heading == "Item",
-    )
+    findings.note(GROUPED, where=body.name_rows(alone), heading=heading, warning=heading == "Item")
     return replace(table, headings=[heading, *table.headings[1:]], body=replace(body, codes=codes).take(~alone))
 
 
@@ -67,12 +78,7 @@ def filled_down(
             codes[listed, column] = codes[latest[listed], column]
         filled = replace(body, codes=codes)
         if filled.take(rows, labels).rows_differ():
-            findings.add(
-                f"{table.names(columns)} is given only on the first row of each group.",
-                "It was taken to hold for the rows below.",
-                sheet="Sales",
-                warning=True,
-            )
+            findings.note(FILLED_DOWN, columns=table.names(columns))
             return replace(table, body=filled)
     return table
 
@@ -90,9 +96,9 @@ def note_rows(table: Headed, wide: bool, figures: Mask, empty: Mask, days: Days,
         notes = empty & footer
         notes[alone] |= np.array(sentences, bool)
         if (unsold := empty & ~notes).any():
-            findings.add(f"There are no figures in {body.name_rows(unsold)}.", "Taken as no sales.", sheet="Sales")
+            findings.note(NO_FIGURES, where=body.name_rows(unsold))
     else:
         notes = empty & (np.isnat(days).all(axis=1) | (footer & (body.filled.sum(axis=1) <= 2)))
     if notes.any():
-        findings.add(f"There are no sales in {body.name_rows(notes)}.", "Taken as notes.", sheet="Sales")
+        findings.note(NOTES, where=body.name_rows(notes))
     return notes

@@ -7,12 +7,12 @@ import numpy as np
 
 from demandsheet.core.arrays import Floats, Mask
 from demandsheet.core.errors import InputError, Place
-from demandsheet.core.findings import Findings
+from demandsheet.core.findings import Findings, Topic
 from demandsheet.core.settings import Settings
 from demandsheet.ingest import headings
 from demandsheet.ingest.header_table import Headed
 from demandsheet.ingest.sales.codes import Codes, read_codes
-from demandsheet.ingest.sales.layout import date_labels, find_layout, read_date_labels
+from demandsheet.ingest.sales.layout import Layout, date_labels, find_layout, read_date_labels
 from demandsheet.ingest.sales.period_ends import from_last_days, said_to_end
 from demandsheet.ingest.sales.pivot_cleanup import filled_down, note_rows
 from demandsheet.ingest.sales.review import check_other_columns, check_signs, note_columns
@@ -23,6 +23,14 @@ from demandsheet.io.dates import Dates, Days
 from demandsheet.io.grid import Grid, cell_text
 
 SEVERAL_ITEMS = 3
+
+UNFILLED = Topic(
+    "periods_unfilled",
+    "Every quantity from {day} on is 0.",
+    "Those periods are taken as not filled in yet, so they are forecast.",
+    "Sales",
+    warning=True,
+)
 
 
 @dataclass(frozen=True)
@@ -48,10 +56,6 @@ class Records:
         return self.placed & ~np.isnan(self.units)
 
     @property
-    def date_columns(self) -> list[int]:
-        return self.roles.dates
-
-    @property
     def cells(self) -> Grid:
         return self.table.body.take(columns=self.roles.quantities)
 
@@ -61,11 +65,12 @@ class Records:
 
     @cached_property
     def other_columns(self) -> list[int]:
-        used = {*self.roles.quantities, *self.roles.labels, *self.date_columns}
+        used = {*self.roles.quantities, *self.roles.labels, *self.roles.dates}
         return [at for at in np.flatnonzero(self.table.body.filled.any(axis=0)).tolist() if at not in used]
 
 
 def read_records(grid: Grid, settings: Settings, findings: Findings) -> Records:
+    """Find the layout of a table as anyone may have saved it, and type its cells. All that follows takes the result."""
     layout = find_layout(grid, settings, findings)
     roles, wide = named_roles(layout, settings), bool(layout.period_columns)
     others = sorted(set(range(layout.table.body.width)) - set(roles.quantities))
@@ -83,9 +88,7 @@ def read_records(grid: Grid, settings: Settings, findings: Findings) -> Records:
     table = filled_down(table, outermost + keys, others, list(roles.keys.values()), kept & figures, findings)
     if (dates := layout.periods) is None:
         labels = date_labels(table, roles.dates).only(kept)
-        dates = read_date_labels(labels, settings, joined=len(roles.dates) > 1)
-        ended = said_to_end((table.headings[at] for at in roles.dates), labels)
-        dates = from_last_days(dates, ended, settings.period)
+        dates = _dates(labels, [table.headings[at] for at in roles.dates], settings)
     days = np.broadcast_to(dates.days, cells.codes.shape)
     kept &= ~note_rows(table, wide, kept & figures, kept & ~figures, days, findings)
 
@@ -113,13 +116,38 @@ def read_records(grid: Grid, settings: Settings, findings: Findings) -> Records:
         items = ~total_columns(table, roles.quantities, np.nansum(units, axis=0))
         roles = replace(roles, quantities=np.array(roles.quantities)[items].tolist())
         units, errors, days = units[:, items], errors[:, items], days[:, items]
+    records = _checked(table, roles, replace(dates, days=days), units, errors, settings, findings)
+    note_columns(table, roles, records.other_columns, dates, findings)
+    return records
+
+
+def tidy_records(layout: Layout, settings: Settings, findings: Findings) -> Records:
+    """Of a table with a known layout and nothing but sales: no titles, totals or labels that are given once."""
+    table, roles = layout.table, named_roles(layout, settings)
+    amounts = read_amounts(table.body.take(columns=roles.quantities), settings)
+    dates = layout.periods or _dates(
+        date_labels(table, roles.dates), [table.headings[at] for at in roles.dates], settings
+    )
+    roles = without_coded_branch(roles, table, np.isfinite(amounts.values).sum(axis=1) > 0, settings, findings)
+    dates = replace(dates, days=np.broadcast_to(dates.days, amounts.values.shape))
+    return _checked(table, roles, dates, amounts.values, amounts.errors, settings, findings)
+
+
+def _dates(labels: Grid, over: list[str], settings: Settings) -> Dates:
+    dates = read_date_labels(labels, settings, joined=len(over) > 1)
+    return from_last_days(dates, said_to_end(over, labels), settings.period)
+
+
+def _checked(
+    table: Headed, roles: Roles, dates: Dates, units: Floats, errors: Mask, settings: Settings, findings: Findings
+) -> Records:
     check_signs(table, roles, units)
+    days = dates.days
     so_far = np.where(np.isnan(units) | (days > np.datetime64(settings.today, "D")), 0, units)
     codes = read_codes(table, roles, so_far, findings)
     units_known = _without_unfilled(units, days, findings)
     records = Records(table, roles, codes, days, units_known, errors, dates.period, dates.week_ending)
     check_other_columns(table, roles, records.other_columns, units, settings, findings)
-    note_columns(table, roles, records.other_columns, dates, findings)
     return records
 
 
@@ -133,12 +161,7 @@ def _without_unfilled(units: Floats, days: Days, findings: Findings) -> Floats:
         return units
     if np.isin(days[(days < last) & (days > days[sold].min())], days[sold], invert=True).any():
         return units  # nothing at all was sold at other times too
-    findings.add(
-        f"Every quantity from {days[unfilled].min()} on is 0.",
-        "Those periods are taken as not filled in yet, so they are forecast.",
-        sheet="Sales",
-        warning=True,
-    )
+    findings.note(UNFILLED, day=days[unfilled].min())
     return np.where(unfilled, np.nan, units)
 
 

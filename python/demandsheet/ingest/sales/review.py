@@ -6,7 +6,7 @@ import numpy as np
 
 from demandsheet.core.arrays import Floats
 from demandsheet.core.errors import InputError
-from demandsheet.core.findings import Findings, some
+from demandsheet.core.findings import Findings, Topic, some
 from demandsheet.core.settings import Settings
 from demandsheet.ingest import headings
 from demandsheet.ingest.header_table import Headed
@@ -17,6 +17,33 @@ from demandsheet.io.grid import cell_text
 FEW_KINDS = 12  # values in a column that gives each row's kind or status
 REVERSED = re.compile(r"(?i)cancell?ed|void(ed)?|credit (note|memo)|returns?|returned|refund(ed)?")
 MANY_NEGATIVE = 10
+BUYER_WORDS = {"channel", "customer", "client", "kunde", "kanal", "vertriebskanal"}
+
+ADDED_UP = Topic(
+    "rows_added_up",
+    "Rows of one item and period differ in {column}, and were added up.",
+    "To plan each apart, set {flag} {column}.",
+    "Sales",
+    warning=True,
+)
+CANCELLED = Topic(
+    "cancelled_rows",
+    "{column} says {marks:some} in {where}, with positive quantities.",
+    "They count as sales. Remove cancelled orders, and give returns a minus sign.",
+    "Sales",
+    warning=True,
+)
+COLUMNS = Topic(
+    "sales_columns",
+    "The sales were read with {read}.",
+    "To read other columns, set --item, --branch, --date or --quantity.",
+    "Sales",
+)
+ENCODING = Topic(
+    "sales_encoding", "The text was read as {encoding}.", "If accents look wrong, set --encoding.", "Sales"
+)
+DATES = Topic("sales_dates", "Dates were read as {assumed}.", "Check the first and last period.", "Sales")
+OTHERS = Topic("sales_other_columns", "The other columns are {columns}.", "They are not counted as sales.", "Sales")
 
 
 def check_signs(table: Headed, roles: Roles, units: Floats) -> None:
@@ -47,12 +74,9 @@ def check_other_columns(
         return
     for column in worded:
         if table.body.take(columns=[*keys, column]).rows_differ():
-            findings.add(
-                f"Rows of one item and period differ in {table.name(column)}, and were added up.",
-                f"To plan each apart, set --branch {table.name(column)}.",
-                sheet="Sales",
-                warning=True,
-            )
+            # A branch holds stock of its own, and a channel does not.
+            buyers = "Channel" not in roles.keys and BUYER_WORDS & set(headings.words(table.headings[column]))
+            findings.note(ADDED_UP, column=table.name(column), flag="--channel" if buyers else "--branch")
             return
 
 
@@ -71,34 +95,20 @@ def _check_kinds(table: Headed, roles: Roles, column: int, units: Floats, findin
         )
     marks = list(filter(REVERSED.fullmatch, kinds))
     if marks and (rows := np.isin(kinds, marks)[index[:, 0]] & (units > 0).any(axis=1)).any():
-        findings.add(
-            f"{table.name(column)} says {some(marks)} in {table.body.name_rows(rows)}, with positive quantities.",
-            "They count as sales. Remove cancelled orders, and give returns a minus sign.",
-            sheet="Sales",
-            warning=True,
-        )
+        findings.note(CANCELLED, column=table.name(column), marks=marks, where=table.body.name_rows(rows))
 
 
 def note_columns(table: Headed, roles: Roles, others: list[int], dates: Dates, findings: Findings) -> None:
-    def note(finding: str, action: str) -> None:
-        findings.add(finding, action, sheet="Sales")
-
     read = [f"items from {table.names(roles.items) or 'the headings'}"]
     read += [f"{plural(key)} from {table.name(column)}" for key, column in roles.keys.items()]
     if roles.dates:
         read += [f"dates from {table.names(roles.dates)}", f"units from {table.names(roles.quantities)}"]
     else:
         read += [f"periods from columns {table.letter(roles.quantities[0])} to {table.letter(roles.quantities[-1])}"]
-    findings.add(
-        f"The sales were read with {'; '.join(read)}.",
-        "To read other columns, set --item, --branch, --date or --quantity.",
-        sheet="Sales",
-        warning=table.headings[roles.quantities[0]] in headings.MONEY,
-        topic="sales columns",  # an export is read first, and then the sheet that was made of it
-    )
+    findings.note(COLUMNS, read="; ".join(read), warning=table.headings[roles.quantities[0]] in headings.MONEY)
     if (encoding := table.body.guessed_encoding) and not encoding.lower().startswith(("utf", "ascii")):
-        note(f"The text was read as {encoding}.", "If accents look wrong, set --encoding.")
+        findings.note(ENCODING, encoding=encoding)
     if dates.assumed:
-        note(f"Dates were read as {dates.assumed}.", "Check the first and last period.")
+        findings.note(DATES, assumed=dates.assumed)
     if others:
-        note(f"The other columns are {table.names(others)}.", "They are not counted as sales.")
+        findings.note(OTHERS, columns=table.names(others))

@@ -8,7 +8,7 @@ import numpy as np
 from demandsheet.core.arrays import Ints, Mask
 from demandsheet.core.calendar import Calendar
 from demandsheet.core.errors import InputError
-from demandsheet.core.findings import Findings
+from demandsheet.core.findings import Findings, Topic
 from demandsheet.core.series_index import SeriesIndex
 from demandsheet.core.settings import Settings
 from demandsheet.ingest.header_table import HEAD_ROWS, Headed
@@ -27,6 +27,15 @@ from demandsheet.io.grid import Grid
 
 ANY_START = np.datetime64("2001-01-01")  # a Monday, for periods without dates
 WELL_FILLED = 0.8  # of the periods. With fewer, a blank stands for 0
+
+SPARE_ROOM = Topic(
+    "range_ends_blank",
+    "The range ends in blank cells.",
+    "They are taken as periods still to come. Type 0 for no sales.",
+)
+UNDATED = Topic(
+    "range_undated", "The range has no dates.", "Its periods are taken for {period}s, counted from {start}."
+)
 
 
 @dataclass(frozen=True)
@@ -113,18 +122,18 @@ def _dated(grid: Grid, words: Mask, settings: Settings, findings: Findings) -> S
         labelled = False
     records = read_records(table, settings, findings)
     sales, body = sales_from(records, settings, findings), records.table.body
-    if not records.date_columns:
+    if not records.roles.dates:
         numbers = grid.row_numbers[grid.row_numbers > records.table.top]
         found, rows_found = body.row_numbers, records.codes.rows[:, 0]
     elif not records.roles.labels:
-        dated = body.column_numbers[records.date_columns]
+        dated = body.column_numbers[records.roles.dates]
         numbers = grid.column_numbers[~np.isin(grid.column_numbers, dated)]
         found, rows_found = body.column_numbers[records.roles.quantities], records.codes.rows[0]
     else:
         return Selection(sales, False, True, True, np.arange(len(sales.demand)))
     rows_of = dict(zip(found.tolist(), rows_found.tolist(), strict=True))
     lines = np.array([rows_of.get(number, -1) for number in numbers.tolist()])
-    return Selection(sales, bool(records.date_columns), labelled, True, lines)
+    return Selection(sales, bool(records.roles.dates), labelled, True, lines)
 
 
 def _name_periods(labels: Grid) -> bool:
@@ -137,7 +146,7 @@ def _without_spare_room(cells: Grid, down: bool, findings: Findings) -> Grid:
     periods = np.flatnonzero(filled)
     if not len(periods) or filled[-1] or filled[periods[0] : periods[-1] + 1].mean() <= WELL_FILLED:
         return cells
-    findings.add("The range ends in blank cells.", "They are taken as periods still to come. Type 0 for no sales.")
+    findings.note(SPARE_ROOM)
     history = slice(periods[-1] + 1)
     return cells.take(history) if down else cells.take(columns=history)
 
@@ -178,9 +187,7 @@ def _undated(grid: Grid, words: Mask, settings: Settings, findings: Findings) ->
         if settings.last_period
         else Calendar(settings.period or "month", ANY_START, length)
     )
-    findings.add(
-        "The range has no dates.", f"Its periods are taken for {calendar.period}s, counted from {calendar.start}."
-    )
+    findings.note(UNDATED, period=calendar.period, start=calendar.start)
     cell_rows = np.broadcast_to(rows[None, :] if down else rows[:, None], cells.codes.shape)
     days = np.broadcast_to(calendar.dates[:, None] if down else calendar.dates[None, :], cells.codes.shape)
     records = Records(

@@ -5,8 +5,7 @@ import pandas as pd
 
 from demandsheet.core.arrays import Floats, Ints, Mask, Texts
 from demandsheet.core.errors import InputError
-from demandsheet.core.findings import Findings, some
-from demandsheet.core.wording import amount
+from demandsheet.core.findings import Findings, Topic, worded
 from demandsheet.ingest.header_table import Headed
 from demandsheet.ingest.sales.roles import Roles
 from demandsheet.ingest.totals import Likelihood, is_total
@@ -16,6 +15,28 @@ from demandsheet.io.grid import Grid, cell_text
 
 ROUNDING = 1e-4
 MOST_DOUBTFUL = 20  # labels that are each tried as an item, at the cost of a pass over the rows
+
+DOUBTFUL = Topic(
+    "totals_doubtful",
+    "{labels:some} could be totals, but do not equal the rows they would sum.",
+    "They count as items. Remove any that is a total.",
+    "Sales",
+    warning=True,
+)
+TOTALS = Topic(
+    "sales_total_rows",
+    "There are totals in {where}: {labels:some}.",
+    "They repeat other rows, so they are not counted.",
+    "Sales",
+)
+WRONG_TOTAL = Topic(
+    "total_differs",
+    "This total is {total:units}, but the rows above it add up to {rest:units}.",
+    "The rows are used.",
+    "Sales",
+    warning=True,
+)
+NEW_PAGE = Topic("periods_headed_again", "The headings recur in {where}.", "Skipped.", "Sales")
 
 
 def _matching(at_least: Likelihood, values: Texts) -> Mask:
@@ -49,19 +70,10 @@ def total_rows(table: Headed, roles: Roles, units: Floats, findings: Findings) -
     if len(sold := np.flatnonzero(units * ~totals)) > 2 and not labels.filled[sold[-1], keys].any():
         totals[sold[-1]] = np.isclose(units[sold[-1]], units[sold[:-1]].sum())  # a bare sum under the last row
     if (doubtful := suspects & ~totals).any() and not roles.dates:
-        findings.add(
-            f"{some(pd.unique(values[label[doubtful]]))} could be totals, but do not equal the rows they would sum.",
-            "They count as items. Remove any that is a total.",
-            sheet="Sales",
-            warning=True,
-        )
+        findings.note(DOUBTFUL, labels=pd.unique(values[label[doubtful]]))
     if totals.any():
-        names = (cell_text(name) or "no label" for name in pd.unique(values[label[totals]]))
-        findings.add(
-            f"There are totals in {labels.name_rows(totals)}: {some(names)}.",
-            "They repeat other rows, so they are not counted.",
-            sheet="Sales",
-        )
+        names = [cell_text(name) or "no label" for name in pd.unique(values[label[totals]])]
+        findings.note(TOTALS, where=labels.name_rows(totals), labels=names)
         _check_last_total(labels, units, totals, findings)
     return totals
 
@@ -97,10 +109,10 @@ def _check_last_total(labels: Grid, units: Floats, totals: Mask, findings: Findi
     last, rest = int(np.flatnonzero(units)[-1]) if units.any() else 0, units[~totals].sum()
     if not totals[last] or totals[:last].any() or abs(units[last] - rest) <= ROUNDING * abs(rest):
         return
-    said = f"This total is {amount(units[last])}, but the rows above it add up to {amount(rest)}."
     if min(abs(rest / units[last] - times) for times in (2, 3)) < ROUNDING:
+        said = worded(WRONG_TOTAL.finding, total=units[last], rest=rest)
         raise InputError(f"{said} Some are subtotals with no such label. Remove those.", labels.place(last))
-    findings.add(said, "The rows are used.", sheet="Sales", cell=labels.address(last, 0), warning=True)
+    findings.note(WRONG_TOTAL, cell=labels.address(last, 0), total=units[last], rest=rest)
 
 
 def repeated_headings(table: Headed, periods: list[int], grid: Grid, findings: Findings) -> Mask:
@@ -110,10 +122,10 @@ def repeated_headings(table: Headed, periods: list[int], grid: Grid, findings: F
     top = grid.take(grid.row_numbers == table.top, np.isin(grid.column_numbers, cells.column_numbers)).texts()
     texts = cells.texts()
     same = (texts == top).all(axis=1)
-    worded = word_cells(cells).sum(axis=1) == cells.width
-    worded[worded] = date_cells(cells.take(worded)).all(axis=1)
+    dated = word_cells(cells).sum(axis=1) == cells.width
+    dated[dated] = date_cells(cells.take(dated)).all(axis=1)
     item_heading = bool(table.headings[0]) and periods[0] > 0 and body.column(0).texts()[:, 0] == table.headings[0]
-    again = same | worded | item_heading
+    again = same | dated | item_heading
     if not again.any():
         return again
     first = int(np.argmax(again))
@@ -127,5 +139,5 @@ def repeated_headings(table: Headed, periods: list[int], grid: Grid, findings: F
             f"the units sold, as --range {cells_above} for the first.",
             body.place(first, periods[0]),
         )
-    findings.add(f"The headings recur in {body.name_rows(again)}.", "Skipped.", sheet="Sales")
+    findings.note(NEW_PAGE, where=body.name_rows(again))
     return again

@@ -11,7 +11,7 @@ import pandas as pd
 from demandsheet.core.arrays import Ints, Mask
 from demandsheet.core.calendar import Calendar
 from demandsheet.core.errors import NOWHERE, InputError, Place
-from demandsheet.core.findings import Findings
+from demandsheet.core.findings import Findings, Topic
 from demandsheet.core.limits import check_panel
 from demandsheet.core.periods import PERIODS
 from demandsheet.core.settings import Settings
@@ -34,6 +34,20 @@ CLOSURE_SHARE = 0.35  # of the usual days with a record, on the same dates of an
 STRAY_DAYS, STRAY_GAPS = 400, 8
 SURELY_FAR = np.timedelta64(5 * 365)  # nearer than this, it must also lie half the history's length away
 FEW_STRAYS, STRAY_DAY_SHARE, STRAY_RECORD_SHARE = 3, 0.05, 0.01
+
+SPAN = Topic(
+    "sales_span", "The sales are {source}, from {first} to {last}.", "They are planned by {period}.{split}", "Sales"
+)
+UNFINISHED = Topic(
+    "period_unfinished",
+    "The {period} from {start} is unfinished: {cause}.",
+    "It is left out of the history and is the first one forecast.",
+    "Sales",
+    warning=True,
+)
+LATE_START = Topic(
+    "period_begun", "The sales start on {first}, partway through a {period}.", "It is left out of the history.", "Sales"
+)
 
 
 @dataclass(frozen=True)
@@ -125,7 +139,7 @@ def coverage_of(records: Records) -> Coverage:
 
 def _sums(records: Records) -> tuple[tuple[np.datetime64, np.datetime64], ...]:
     table = records.table
-    if headings.SUMMED_TO not in table.headings or not records.date_columns:
+    if headings.SUMMED_TO not in table.headings or not records.roles.dates:
         return ()
     ends = read_dates(table.body.column(table.headings.index(headings.SUMMED_TO)), Settings()).days[:, 0]
     spans = pd.DataFrame({"first": records.days[:, 0], "last": ends}).dropna().drop_duplicates()
@@ -155,8 +169,8 @@ def refuse_strays(records: Records, coverage: Coverage) -> None:
     if not len(strays) or not (found := np.isin(records.days, strays) & records.usable).any():
         return
     rest = np.setdiff1d(coverage.days, strays)
-    if records.date_columns:
-        cells, where = records.table.body.column(records.date_columns[0]), found.sum(axis=1, keepdims=True) > 0
+    if records.roles.dates:
+        cells, where = records.table.body.column(records.roles.dates[0]), found.sum(axis=1, keepdims=True) > 0
     else:
         cells = replace(records.cells.take([0]), row_numbers=np.array([records.table.top]))
         where = found.sum(axis=0, keepdims=True) > 0
@@ -231,29 +245,19 @@ def settle_timeline(coverage: Coverage, settings: Settings, findings: Findings, 
         return coverage.explains(begin, stop, period) if own.period == "day" else bool(stop < begin)
 
     source = "order lines" if grain == LINES else f"totals by {grain}"
-    findings.add(
-        f"The sales are {source}, from {first} to {last}.",
-        f"They are planned by {period}." + " A week across two periods is split by days." * (grain == "week" != period),
-        sheet="Sales",
-    )
+    split = " A week across two periods is split by days." * (grain == "week" != period)
+    findings.note(SPAN, source=source, first=first, last=last, period=period, split=split)
     if today <= end or not is_whole(last + 1, end):
         calendar = replace(calendar, length=calendar.length - 1)
         cause = (
             f"{today}, the day of planning (--as-of), lies inside it" if today <= end else f"the sales stop on {last}"
         )
-        findings.add(
-            f"The {period} from {calendar.following(1).start} is unfinished: {cause}.",
-            "It is left out of the history and is the first one forecast.",
-            sheet="Sales",
-            warning=True,
-        )
+        findings.note(UNFINISHED, period=period, start=calendar.following(1).start, cause=cause)
     else:
         last = end
     if calendar.length < 1:
         raise InputError(f"The sales hold no finished {period}. Give more history, or a shorter --period.", place)
     if calendar.length > 2 and not is_whole(calendar.start, first - 1):
-        findings.add(
-            f"The sales start on {first}, partway through a {period}.", "It is left out of the history.", sheet="Sales"
-        )
+        findings.note(LATE_START, first=first, period=period)
         calendar = Calendar(period, calendar.first_day([1])[0], calendar.length - 1)
     return Timeline(own, grain == LINES, calendar, last)
