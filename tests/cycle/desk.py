@@ -8,10 +8,10 @@ import pandas as pd
 from demandsheet.core.findings import Findings
 from demandsheet.core.settings import Settings
 from demandsheet.io.grid import Grid
-from demandsheet.planning.branches.returned import issued_record, read_returned
 from demandsheet.planning.branches.split import branch_plan, branches_of
-from demandsheet.planning.cycle.record import read_record
-from demandsheet.planning.plan import make_plan
+from demandsheet.workbook.state.branch_file import issued_record, read_returned
+from demandsheet.workbook.state.plan import fills, plan_sheets
+from demandsheet.workbook.state.record import read_record, record_table
 
 OVERRIDES = ["Item", "Category", "Branch", "Date", "Quantity", "Percent", "By", "Reason", "Period", "Branch quantity"]
 JANUARY, FEBRUARY, MARCH = "2026-01-01", "2026-02-01", "2026-03-01"
@@ -33,6 +33,8 @@ def sales_rows(levels=LEVELS, first="2024-01-01", last="2025-12-01", step="MS"):
 
 
 class Desk:
+    name = "plan.xlsx"
+
     def __init__(self, sheets=None, **settings):
         self.sheets = sheets or {
             "Sales": [["Item", "Branch", "Date", "Quantity"], *sales_rows()],
@@ -43,7 +45,7 @@ class Desk:
         self.findings = Findings()
 
     def read(self, sheet):
-        return Grid.from_rows(self.sheets[sheet], "plan.xlsx", sheet) if sheet in self.sheets else None
+        return Grid.from_rows(self.sheets[sheet], self.name, sheet) if sheet in self.sheets else None
 
     def write(self, sheet, frame):
         self.sheets[sheet] = Grid.from_frame(frame).rows()
@@ -52,8 +54,8 @@ class Desk:
         """`stop_after` plays a live refresh that fails after so many writes."""
         self.settings |= settings
         self.findings = Findings()
-        self.plan = make_plan(self.read, Settings().updated(self.settings), self.findings, returned)
-        for sheet, frame in list(self.plan.fills(atomic=stop_after is None))[:stop_after]:
+        self.plan = plan_sheets(self.read, Settings().updated(self.settings), self.findings, returned)
+        for sheet, frame in list(fills(self.plan, atomic=stop_after is None))[:stop_after]:
             self.write(sheet, frame)
         return self
 
@@ -106,7 +108,8 @@ class Desk:
     def branch(self, name):
         branch = next(each for each in branches_of(self.plan) if each.name == name)
         desk = Desk({"Overrides": [list(OVERRIDES)]})
-        for sheet, frame in branch_plan(self.plan, branch, Findings()).tables.items():
+        part = branch_plan(self.plan, branch, Findings())
+        for sheet, frame in (part.tables | {"Record": record_table(part.record)}).items():
             desk.write(sheet, frame)
         return desk
 

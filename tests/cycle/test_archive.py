@@ -3,8 +3,8 @@ import pytest
 
 from demandsheet import InputError
 from demandsheet.core.findings import Findings
-from demandsheet.planning.cycle import archive
 from demandsheet.workbook.archive_overflow import keep_retired
+from demandsheet.workbook.state import archive
 from tests.cycle.desk import FEBRUARY, JANUARY, LEVELS, MARCH, sales_rows
 
 A_NORTH = "Item == 'A' and Branch == 'North'"

@@ -2,13 +2,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from demandsheet.core.arrays import kept_whole
 from demandsheet.core.calendar import Calendar
 from demandsheet.core.findings import Findings
+from demandsheet.core.series_index import SeriesIndex
 from demandsheet.core.settings import Settings
 from demandsheet.planning.cycle.snapshot import Snapshot
-from demandsheet.planning.finance.export import export_table, in_whole_units
+from demandsheet.planning.overrides.ledger import BLANK
 from demandsheet.planning.overrides.rules import UNMET, apply_overrides
-from demandsheet.planning.overrides.sheet import BLANK
+from demandsheet.workbook import export
 from tests.cycle.desk import FEBRUARY, JANUARY, MARCH
 
 
@@ -45,7 +47,7 @@ def test_a_total_below_its_parts_is_reported(desk):
         (MARCH, {"item": "7", "quantity": 1}, "match no item"),
         (MARCH, {"item": "A", "branch": "West", "quantity": 1}, "match no item"),
         (MARCH, {"category": "Food", "percent": 0.1}, "match no item"),
-        (MARCH, {"branch": "North", "quantity": 1}, "neither an Item nor"),
+        (MARCH, {"quantity": 1}, "do not say what they are for"),
         (None, {"item": "A", "quantity": 1}, "no Date"),
         (MARCH, {"item": "A"}, "neither a Quantity nor"),
         (MARCH, {"item": "A", "quantity": 1, "percent": 0.1}, "or both"),
@@ -82,7 +84,9 @@ def test_totals_add_up_whatever_the_mix(seed):
     rows = pd.DataFrame([(f"P{item}", f"B{branch}", f"C{item % 3}") for item in range(9) for branch in range(3)])
     base = random.gamma(1, 20, (len(rows), 2)) * (random.random((len(rows), 2)) < random.choice([0.1, 0.9]))
     calendar = Calendar("month", np.datetime64(JANUARY), 2)
-    snapshot = Snapshot(calendar, *(rows[column].to_numpy(object) for column in rows), base, base, base)
+    snapshot = Snapshot(
+        calendar, SeriesIndex.of({"Item": rows[0], "Branch": rows[1], "Category": rows[2]}), base, base, base
+    )
     entries = [{"Item": rows[0][row], "Branch": rows[1][row], "Quantity": 3.0} for row in random.choice(27, 3)]
     entries += [{"Item": f"P{random.integers(9)}", "Quantity": 20.0}]
     entries += [{"Category": f"C{random.integers(3)}", "Branch": "B0", "Quantity": 100.0}]
@@ -97,11 +101,12 @@ def test_totals_add_up_whatever_the_mix(seed):
         assert result.quantities[within, 0].sum() == pytest.approx(entry.Quantity, abs=1e-4)
 
 
-def test_an_export_has_what_was_typed_and_overridden_since_the_last_refresh(desk):
+def test_an_export_has_what_was_typed_and_overridden_since_the_last_refresh(desk, monkeypatch):
+    monkeypatch.setattr(export, "edited_inputs", lambda book: ["Overrides"])
     desk.type("A", JANUARY, 1).refresh().sheets["Overrides"].pop()
     desk.type("A", MARCH, 40).override(MARCH, category="Tools", quantity=1040)
     findings = Findings()
-    exported = export_table(desk.read, Settings(), findings, desk.read("Plan").place())
+    exported = export.export_table(desk, Settings(), findings)
     assert any(found.warning and "since the last refresh (5)" in found.finding for found in findings)
     refreshed = desk.refresh().table("Forecast")[["Item", "Branch", "Date", "Plan"]]
     assert list(exported) == ["item", "branch", "date", "quantity"]
@@ -110,4 +115,4 @@ def test_an_export_has_what_was_typed_and_overridden_since_the_last_refresh(desk
 
 def test_whole_units_keep_a_slow_movers_total_and_typed_whole_numbers():
     quantities = np.array([[0.25, 0.25, 0.25, 0.25, 0.25], [1.4, 7, 1.4, 0, 1.4]])
-    assert in_whole_units(quantities).tolist() == [[0, 1, 0, 0, 0], [1, 7, 2, 0, 1]]
+    assert kept_whole(quantities).tolist() == [[0, 1, 0, 0, 0], [1, 7, 2, 0, 1]]

@@ -7,7 +7,7 @@ import pytest
 
 from demandsheet import InputError
 from demandsheet.io.grid import UNCALCULATED, CellError
-from demandsheet.planning.overrides.work import holds_work
+from demandsheet.workbook.state.work import holds_work
 from tests.cycle.desk import FEBRUARY, JANUARY, LEVELS, MARCH, Desk, sales_rows
 
 

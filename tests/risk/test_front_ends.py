@@ -10,7 +10,7 @@ from demandsheet.core.findings import Findings
 from demandsheet.core.settings import Settings
 from demandsheet.ingest import sample
 from demandsheet.io.grid import Grid
-from demandsheet.planning.plan import make_plan
+from demandsheet.workbook.state.plan import plan_sheets
 
 HISTORY = sample.outcomes()[:700]
 
@@ -40,7 +40,7 @@ def planned(outcomes, findings):
     items.loc[0, "On hand"] = None
     frames = {"Sales": sample.sales(), "Items": items, "Outcomes": outcomes}
     grids = {name: Grid.from_frame(frame, sheet=name) for name, frame in frames.items()}
-    return make_plan(grids.get, Settings(model="moving_average", workers=1), findings).tables["Backorders"]
+    return plan_sheets(grids.get, Settings(model="moving_average", workers=1), findings).tables["Backorders"]
 
 
 def test_the_outcomes_sheet_adds_a_learned_probability():

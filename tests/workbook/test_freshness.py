@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import demandsheet
-from demandsheet.planning import plan as planning
+from demandsheet.workbook.state import plan as planning
 from tests.workbook.exports import sales
 from tests.workbook.test_way_back import run
 
@@ -89,7 +89,7 @@ def test_an_export_does_not_forecast_again_unless_an_input_has_changed(steady, m
     book = openpyxl.load_workbook(steady)
     override(book)
     book.save(steady)
-    monkeypatch.delattr(planning, "make_plan")
+    monkeypatch.delattr(planning, "plan_sheets")
     assert demandsheet.export(steady).query("item == 'A'")["quantity"].tolist() == [130, 100, 100]
 
 

@@ -11,8 +11,8 @@ import pytest
 import demandsheet
 from demandsheet.cli.app import main
 from demandsheet.core.findings import Findings
-from demandsheet.planning.cycle import archive
 from demandsheet.workbook.backups import keep_version
+from demandsheet.workbook.state import archive
 from tests.workbook.exports import items, sales
 
 needs_posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX permissions")

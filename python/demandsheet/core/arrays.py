@@ -40,7 +40,8 @@ def kept_whole(values: Floats) -> Floats:
     >>> kept_whole(np.full(4, 0.25))
     array([0., 1., 0., 0.])
     """
-    return np.diff(np.floor(values.cumsum(axis=-1) + 0.5), prepend=0)
+    whole = np.floor(values)  # set apart, so that no rounding error can move a whole number
+    return whole + np.diff(np.floor((values - whole).cumsum(axis=-1) + 0.5), prepend=0)
 
 
 def group_sums(values: Floats, groups: Ints, count: int) -> Floats:

@@ -65,6 +65,7 @@ class Finding:
     cell: str = ""
     warning: bool = False
     other_pieces: int = 0  # of a file read in pieces, which have the like
+    source: str = ""  # the file that it is about, where that is another than the one being worked on
 
     @property
     def code(self) -> str:
@@ -73,7 +74,8 @@ class Finding:
     @cached_property
     def finding(self) -> str:
         more = f" There are more in {counted(self.other_pieces, 'other piece')} of the file."
-        return self._worded(self.topic.finding) + more * bool(self.other_pieces)
+        source = self.source and f"{self.source}: "
+        return source + self._worded(self.topic.finding) + more * bool(self.other_pieces)
 
     @cached_property
     def action(self) -> str:

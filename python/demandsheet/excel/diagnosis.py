@@ -99,10 +99,10 @@ def _plan_sample() -> int:
     from demandsheet.ingest import sample
     from demandsheet.ingest.sales.reader import Sales
     from demandsheet.io.grid import Grid
-    from demandsheet.planning.plan import make_plan
+    from demandsheet.workbook.state.plan import plan_sheets
 
     sheets = {"Sales": sample.sales(), "Items": sample.items(), "Orders": sample.orders(), "Events": sample.events()}
-    plan = make_plan({name: Grid.from_frame(frame) for name, frame in sheets.items()}.get, Settings(), Findings())
+    plan = plan_sheets({name: Grid.from_frame(frame) for name, frame in sheets.items()}.get, Settings(), Findings())
     compare_sales(Sales(plan.outlook.sold.take(slice(2))), Settings(models=("naive", "arima")), Findings())
     return len(plan.outlook.sold)
 

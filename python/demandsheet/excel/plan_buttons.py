@@ -7,11 +7,11 @@ from demandsheet.core.errors import InputError, Place
 from demandsheet.excel.backup import with_way_back
 from demandsheet.excel.book import LiveBook
 from demandsheet.excel.click import Click
-from demandsheet.planning.cycle.record import read_record
 from demandsheet.workbook.backups import KEPT
 from demandsheet.workbook.branches import merge_book, split_book
 from demandsheet.workbook.refresh import refresh_book, summarise
 from demandsheet.workbook.sheets import DASHBOARD, SHEETS, Owner
+from demandsheet.workbook.state.record import read_record
 
 
 def new_plan(click: Click) -> str:

@@ -15,8 +15,8 @@ from demandsheet.forecasting.pipeline import Outlook
 from demandsheet.ingest.tables import Table
 from demandsheet.inventory.projection import Position, project
 from demandsheet.inventory.status import flags, reasons
-from demandsheet.io.grid import Grid
 from demandsheet.planning.positions import no_lower_than_empty, read_orders, read_position
+from demandsheet.risk.records import StockRecords
 
 NO_STOCK = Topic(
     "no_stock", "No item has an On hand.", "Give On hand and Lead time days to see what runs out.", "Items"
@@ -47,7 +47,12 @@ class Backorders:
 
 
 def project_backorders(
-    outlook: Outlook, plan: Floats, orders: Table | None, outcomes: Grid | None, settings: Settings, findings: Findings
+    outlook: Outlook,
+    plan: Floats,
+    orders: Table | None,
+    outcomes: StockRecords | None,
+    settings: Settings,
+    findings: Findings,
 ) -> Backorders:
     """`plan` is row × step, overrides included."""
     index, position_of_row = outlook.sold.index.grouped(*STOCK_KEYS)
@@ -86,7 +91,7 @@ def project_backorders(
         }
     )
     table["Reason"] = reasons(table, position, projection, open_orders.overdue)
-    if outcomes is not None and outcomes.trimmed().height > 1:
+    if outcomes is not None:
         from demandsheet.planning.outcomes import learned_columns  # scikit-learn is slow to load
 
         table.update(learned_columns(outcomes, demand, position, open_orders, cumulative, settings, findings))

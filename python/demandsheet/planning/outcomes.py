@@ -10,13 +10,12 @@ from demandsheet.core.errors import InputError, Place
 from demandsheet.core.findings import Findings, Topic
 from demandsheet.core.settings import Settings
 from demandsheet.inventory.projection import Position
-from demandsheet.io.grid import Grid
 from demandsheet.planning.learned import learn_backorders
 from demandsheet.planning.positions import OpenOrders
 from demandsheet.risk import columns
 from demandsheet.risk.features import DAYS_IN_MONTH
 from demandsheet.risk.options import RiskOptions
-from demandsheet.risk.records import StockRecords, read_records, usable_history
+from demandsheet.risk.records import StockRecords, usable_history
 
 POOR_HISTORY = Topic(
     "outcomes_unusable",
@@ -28,7 +27,7 @@ POOR_HISTORY = Topic(
 
 
 def learned_columns(
-    outcomes: Grid,
+    outcomes: StockRecords,
     sold: Demand,
     position: Position,
     orders: OpenOrders,
@@ -41,7 +40,7 @@ def learned_columns(
     if not len(counted):
         return pd.DataFrame()
     try:
-        history = usable_history(read_records(outcomes, settings, options, findings), findings)
+        history = usable_history(outcomes, findings)
         items = _as_records(sold, position, orders, cumulative, history).take(counted)
         table = learn_backorders(history, items, settings, options, findings).table
     except InputError as fault:

@@ -3,33 +3,52 @@
 import numpy as np
 import pandas as pd
 
-from demandsheet.core.arrays import Texts, positions
-from demandsheet.core.findings import Findings, some
-from demandsheet.core.keys import label
+from demandsheet.core.arrays import Texts
+from demandsheet.core.findings import Findings, Topic, some
+from demandsheet.core.keys import KEYS, label
+from demandsheet.core.series_index import SeriesIndex
 from demandsheet.forecasting.pipeline import Outlook
-from demandsheet.planning.cycle.snapshot import DECIMALS, Snapshot, row_keys
+from demandsheet.planning.branches.notes import BETWEEN
+from demandsheet.planning.columns import shown_groups, shown_keys, with_groups
+from demandsheet.planning.cycle.record import NOTES
+from demandsheet.planning.cycle.snapshot import DECIMALS, Snapshot
+
+WAITING = Topic(
+    "notes_waiting",
+    "Notes belong to items that are not in the plan: {listed}.",
+    "Each is kept, and comes back with its item.",
+    "Plan",
+)
 
 
-def waiting_notes(notes: pd.DataFrame, snapshot: Snapshot, findings: Findings) -> pd.DataFrame:
-    """The notes of items that have no row in this plan."""
-    waiting = notes[positions(row_keys(notes["Item"], notes["Branch"]), snapshot.keys) < 0]
-    if len(waiting):
-        listed = some((f"{label(row.Item, row.Branch)} ({row.Note})" for row in waiting.itertuples()), len(waiting))
-        action = "Each is kept, and comes back with its item."
-        findings.add(f"Notes belong to items that are not in the plan: {listed}.", action, sheet="Plan")
-    return waiting
+def place_notes(notes: pd.DataFrame, index: SeriesIndex, findings: Findings) -> tuple[Texts, pd.DataFrame]:
+    """Each row's note, and the notes that have no row in this plan.
+
+    When a key comes into use, a note goes to each of the rows that its own has become. When one goes, notes are joined.
+    """
+    notes = notes.reset_index(drop=True)
+    scopes = index.match(notes[list(index.keys)])
+    lines = scopes.pairs().sort_values(["scope", "entry"])
+    texts = pd.Series(notes["Note"].to_numpy(object)[lines["entry"]], lines["row"], dtype=object)
+    shared = texts.index.duplicated(keep=False)
+    placed = np.full(len(index), "", dtype=object)
+    placed[texts.index] = texts
+    for row, alike in texts[shared].groupby(level=0):
+        placed[row] = BETWEEN.join(dict.fromkeys(BETWEEN.join(alike).split(BETWEEN)))
+    if len(waiting := notes[~scopes.matched]):
+        listed = (f"{label(*codes)} ({note})" for *codes, note in waiting[list(NOTES)].to_numpy())
+        findings.note(WAITING, listed=some(listed, len(waiting)))
+    return placed, waiting
 
 
 def plan_table(outlook: Outlook, snapshot: Snapshot, notes: Texts) -> pd.DataFrame:
     about = {"Model": outlook.forecast.models, "Correction": outlook.forecast.correction.round(DECIMALS)}
-    table = pd.DataFrame({"Item": snapshot.items, "Branch": snapshot.branches, **about, "Note": notes})
+    table = snapshot.index.frame(KEYS).assign(**about, Note=notes)
     return table.join(pd.DataFrame(snapshot.plan, columns=snapshot.calendar.dates.astype(str).tolist()))
 
 
 def period_table(outlook: Outlook, snapshot: Snapshot, level: float) -> pd.DataFrame:
     """The Forecast sheet: one row per item and period."""
-    count, horizon = snapshot.plan.shape
-    rows = np.repeat(np.arange(count), horizon)
     price, cost = outlook.items[["Price"]].to_numpy(float), outlook.items[["Cost"]].to_numpy(float)
     low, high = outlook.forecast.distribution.interval(level).round(DECIMALS)
     amounts = {
@@ -41,22 +60,17 @@ def period_table(outlook: Outlook, snapshot: Snapshot, level: float) -> pd.DataF
         "Revenue": (snapshot.plan * price).round(DECIMALS),
         "Margin": (snapshot.plan * (price - cost)).round(DECIMALS),
     }
-    return pd.DataFrame(
-        {
-            "Item": pd.array(snapshot.items, dtype="str").take(rows),
-            "Branch": pd.array(snapshot.branches, dtype="str").take(rows),
-            "Date": np.tile(snapshot.calendar.dates.astype("M8[s]"), count),
-            **{heading: values.ravel() for heading, values in amounts.items()},
-            "Category": pd.array(snapshot.categories, dtype="str").take(rows),
-        }
+    table = snapshot.repeated(shown_keys(snapshot.index)).assign(
+        Date=np.tile(snapshot.calendar.dates.astype("M8[s]"), len(snapshot.index)),
+        **{heading: values.ravel() for heading, values in amounts.items()},
     )
+    return with_groups(table, snapshot.repeated(shown_groups(snapshot.index)))
 
 
 def accuracy_table(outlook: Outlook) -> pd.DataFrame:
     forecast, accuracy = outlook.forecast, outlook.forecast.accuracy
     columns = {
-        "Item": forecast.index["Item"],
-        "Branch": forecast.index["Branch"],
+        **{key: forecast.index[key] for key in shown_keys(forecast.index)},
         "Model": forecast.models,
         "Demand class": accuracy.demand_class,
         "Missing periods": accuracy.missing_periods,

@@ -3,9 +3,17 @@
 from itertools import count
 from pathlib import Path
 
-from demandsheet.core.findings import Findings
+from demandsheet.core.findings import Findings, Topic
 from demandsheet.io.output import write_table
 from demandsheet.planning.plan import Plan
+
+RETIRED = Topic(
+    "archive_full",
+    "The Archive is full, so its oldest rows ({span}) {moved} to {file}.",
+    "Keep that file. Tracking covers the cycles that are still on the sheet.",
+    "Archive",
+    warning=True,
+)
 
 
 def keep_retired(workbook: Path | None, plan: Plan, findings: Findings, dry_run: bool = False) -> None:
@@ -20,9 +28,4 @@ def keep_retired(workbook: Path | None, plan: Plan, findings: Findings, dry_run:
     moved = "would move" if dry_run else "were moved"
     if not dry_run:
         write_table(plan.retired, path, like=workbook)
-    findings.add(
-        f"The Archive is full, so its oldest rows ({span}) {moved} to {path.name if workbook else path}.",
-        "Keep that file. Tracking covers the cycles that are still on the sheet.",
-        sheet="Archive",
-        warning=True,
-    )
+    findings.note(RETIRED, span=span, moved=moved, file=path.name if workbook else path)

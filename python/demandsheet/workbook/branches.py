@@ -6,15 +6,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from demandsheet.core.errors import InputError, Place
-from demandsheet.core.findings import Findings, some
+from demandsheet.core.findings import Findings, Topic
 from demandsheet.core.progress import report
 from demandsheet.core.settings import Settings
-from demandsheet.planning.branches.returned import Returned, issued_record, read_returned
+from demandsheet.planning.branches.returned import Returned
 from demandsheet.planning.branches.split import Branch, branch_plan, branches_of
-from demandsheet.planning.cycle.record import Record, read_record, record_table
-from demandsheet.planning.plan import Plan, make_plan
+from demandsheet.planning.columns import FURTHER_KEYS, shown_groups
+from demandsheet.planning.cycle.record import Record
+from demandsheet.planning.plan import Plan
 from demandsheet.workbook.book import Book
 from demandsheet.workbook.dashboard.drawing import draw_dashboard
 from demandsheet.workbook.file import TEMPLATE
@@ -25,8 +27,27 @@ from demandsheet.workbook.saving import check_writable, editing
 from demandsheet.workbook.seals import asides_of, seals_for
 from demandsheet.workbook.settings_sheet import book_settings
 from demandsheet.workbook.sheets import SERIES, SHEETS, VIEW
+from demandsheet.workbook.state.branch_file import issued_record, read_returned
+from demandsheet.workbook.state.overrides import HEADINGS
+from demandsheet.workbook.state.plan import plan_afresh
+from demandsheet.workbook.state.record import office_record, read_record, record_table
 
 BRANCH_SHEETS = ("Plan", "Dashboard", "Backorders", "Forecast", "Summary", "Items", "Checks", "Overrides")
+RENAMED = Topic("branch_files_renamed", "Some branch names do not make file names. Find {files:some}.", warning=True)
+NO_BRANCH = Topic("no_branch", "Rows of the plan have no branch ({count:,}).", "They are in no file.", warning=True)
+REFUSED = Topic("not_merged", "Not merged: {fault}", sheet="Overrides")
+BINARY = Topic(
+    "binary_branch_file",
+    "{file} is in a format whose comments and % signs cannot be read.",
+    "Look for them in the file, or save it as .xlsx and merge it again.",
+    warning=True,
+)
+CHANGED = Topic(
+    "split_newer",
+    "The workbook has changed since its last refresh.",
+    "The branch files have the new numbers. Refresh to see them here too.",
+    warning=True,
+)
 
 
 @dataclass(frozen=True)
@@ -44,15 +65,14 @@ def split_book(
 ) -> list[Path]:
     """Write one workbook per branch into `folder`. The settings in `given` win over those of `book`, which stays."""
     settings, written = book_settings(book, given or {}), _office_record(book)
-    if not (written.snapshot.branches != "").any():
+    if not written.snapshot.index.has("Branch"):
         raise InputError(
             "This plan has no branches. Head a column of Sales with Branch, or name it on Settings, and refresh.",
             Place(book.name),
         )
     if folder.exists() and not folder.is_dir():
         raise InputError("This is a file. Give a folder for the branch files.", Place(str(folder)))
-    # The findings are on Checks already, and these sheets are long to read and give a branch nothing.
-    plan = make_plan(lambda sheet: None if sheet in ("Archive", "Forecast") else book.read(sheet), settings, Findings())
+    plan = plan_afresh(book, settings, Findings())  # the findings are on Checks already
     _check_fresh(plan, written, book, findings)
 
     branches = branches_of(plan)
@@ -67,9 +87,9 @@ def split_book(
         f"{each.name!r} in {path.name}" for each, path in zip(branches, paths, strict=True) if each.name != path.stem
     ]
     if renamed:
-        findings.add(f"Some branch names do not make file names. Find {some(renamed)}.", "", warning=True)
+        findings.note(RENAMED, files=renamed)
     if left_out := len(plan.quantities) - sum(len(branch.rows) for branch in branches):
-        findings.add(f"Rows of the plan have no branch ({left_out:,}).", "They are in no file.", warning=True)
+        findings.note(NO_BRANCH, count=left_out)
     return paths
 
 
@@ -94,29 +114,25 @@ def merge_book(
         if refused:
             raise InputError(refused[0].problem + others, refused[0].place)
         raise InputError("There is nothing to merge. Give the files that the branches sent back.")
-    for refusal in map(_refusal, refused):
-        findings.add(refusal, "", sheet="Overrides")
+    for refusal in refused:
+        findings.note(REFUSED, fault=refusal)
     return Merged(refresh_book(book, {}, findings, returned=returned), refused)
 
 
 def _refusal(fault: InputError) -> str:
-    return f"Not merged: {fault}"
+    return REFUSED.finding.format(fault=fault)
 
 
 def _read(path: Path, office: Record, settings: Settings, findings: Findings, late: bool) -> Returned:
     file = ReturnedFile(path)
     record = issued_record(file.read, path.name, office, late)
     if file.binary:
-        action = "Look for them in the file, or save it as .xlsx and merge it again."
-        findings.add(f"{path.name} is in a format whose comments and % signs cannot be read.", action, warning=True)
+        findings.note(BINARY, file=path.name)
     return read_returned(file.read, path.name, record, settings, findings, asides_of(file, record))
 
 
 def _office_record(book: Book) -> Record:
-    if (record := read_record(book.read("Record"))) is None:
-        raise InputError("This workbook has no plan yet. Refresh it first.", Place(book.name))
-    record.refuse_branch_file(Place(book.name))
-    return record
+    return office_record(read_record(book.read("Record")), Place(book.name))
 
 
 def _check_fresh(plan: Plan, written: Record, book: Book, findings: Findings) -> None:
@@ -127,11 +143,7 @@ def _check_fresh(plan: Plan, written: Record, book: Book, findings: Findings) ->
             Place(book.name),
         )
     if now.plan.shape != then.plan.shape or not np.allclose(now.plan, then.plan, rtol=1e-5):
-        findings.add(
-            "The workbook has changed since its last refresh.",
-            "The branch files have the new numbers. Refresh to see them here too.",
-            warning=True,
-        )
+        findings.note(CHANGED)
 
 
 def _check_replaceable(path: Path, book: Book, force: bool) -> bool:
@@ -171,6 +183,9 @@ def _write_branch(plan: Plan, branch: Branch, path: Path, keep: Findings | None)
     part = branch_plan(plan, branch, findings)
     series, view = draw_dashboard(part, findings)
     tables = part.tables | {"Checks": checks_table(findings), SERIES: series, VIEW: view.frame}
+    index = part.record.snapshot.index
+    if further := [*filter(index.has, FURTHER_KEYS), *(name for name in shown_groups(index) if name not in HEADINGS)]:
+        tables["Overrides"] = pd.DataFrame(columns=[*HEADINGS, *further])
     with editing(path, TEMPLATE, keep=keep) as book:
         tables["Record"] = record_table(replace(part.record, seals=seals_for(tables, book)))
         for sheet, table in tables.items():  # the template has nobody's cells to write around

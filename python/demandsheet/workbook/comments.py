@@ -13,9 +13,9 @@ from demandsheet.core.keys import code_key
 from demandsheet.ingest.headings import BRANCH, LATE
 from demandsheet.ingest.ledger.entries import numbered, order_columns, pair
 from demandsheet.io.grid import Grid, cell_text
-from demandsheet.planning.cycle.wide import DATE_HEADING
 from demandsheet.workbook.book import Cell, Move
 from demandsheet.workbook.sheet_cells import SheetCells
+from demandsheet.workbook.state.wide import DATE_HEADING
 from demandsheet.workbook.user_columns import Filling, rows_in
 
 

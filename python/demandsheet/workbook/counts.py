@@ -23,12 +23,12 @@ from demandsheet.ingest.sales.reader import read_sales
 from demandsheet.ingest.schemas import ITEMS
 from demandsheet.ingest.tables import Table, read_table
 from demandsheet.io.grid import Grid
-from demandsheet.planning.cycle.record import read_record
-from demandsheet.planning.cycle.wide import plain_numbers
 from demandsheet.planning.positions import RECENT_DAYS, last_day_sold
 from demandsheet.workbook.book import Book, Cell, Entry, Extent
 from demandsheet.workbook.sheet_cells import SheetCells, table_headings
 from demandsheet.workbook.sheets import COUNTS, SHEETS
+from demandsheet.workbook.state.record import read_record
+from demandsheet.workbook.state.wide import plain_numbers
 from demandsheet.workbook.user_columns import Filling
 
 if TYPE_CHECKING:

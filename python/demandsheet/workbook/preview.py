@@ -13,13 +13,13 @@ from demandsheet.core.settings import Settings
 from demandsheet.core.wording import amount, counted
 from demandsheet.ingest.sales.reader import read_sales
 from demandsheet.io.grid import Grid, cell_text
-from demandsheet.planning.cycle.record import read_record
 from demandsheet.planning.plan import Plan
 from demandsheet.workbook.draft import Draft
 from demandsheet.workbook.fingerprints import cell_hashes, is_table, row_hashes
 from demandsheet.workbook.settings_sheet import book_settings
 from demandsheet.workbook.sheet_cells import SheetCells, table_headings
 from demandsheet.workbook.sheets import SHEETS, Owner
+from demandsheet.workbook.state.record import read_record
 
 
 def preview(draft: Draft, plan: Plan) -> str:
@@ -37,7 +37,7 @@ def _sold(draft: Draft, plan: Plan) -> Iterator[str]:
     def totals(grid: Grid, settings: Settings) -> tuple[float, float]:
         demand = read_sales(grid, settings, Findings()).demand
         units = np.nansum(demand.quantity, axis=1)
-        price = np.append(prices, np.nan)[positions(demand.keys, plan.outlook.sold.keys)]
+        price = np.append(prices, np.nan)[plan.outlook.sold.index.find(demand.index)]
         return float(units.sum()), float(np.nansum(units * price))
 
     now = 0.0, 0.0

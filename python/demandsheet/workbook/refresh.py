@@ -14,8 +14,7 @@ from demandsheet.core.wording import counted
 from demandsheet.ingest.opening import Source
 from demandsheet.io.grid import Grid
 from demandsheet.planning.branches.returned import Returned
-from demandsheet.planning.cycle.record import check_format
-from demandsheet.planning.plan import Plan, make_plan
+from demandsheet.planning.plan import Plan
 from demandsheet.workbook.archive_overflow import keep_retired
 from demandsheet.workbook.book import Book
 from demandsheet.workbook.counts import Counts
@@ -28,6 +27,8 @@ from demandsheet.workbook.sales_import import take_sales
 from demandsheet.workbook.settings_sheet import book_settings, settings_entries, without_stale_dates
 from demandsheet.workbook.sheets import DASHBOARD, SERIES, VIEW
 from demandsheet.workbook.staleness import old_sales, warn_of_old_sales
+from demandsheet.workbook.state.plan import fills, plan_sheets
+from demandsheet.workbook.state.record import check_format
 from demandsheet.workbook.tables import Arrangement
 from demandsheet.workbook.upgrade import check_sheets, upgrade
 from demandsheet.workbook.user_columns import Filling
@@ -63,7 +64,7 @@ def refresh_book(
     inputs, counts = [export.filling for export in taken], Counts(book, taken, settings)
     grids = {filling.sheet: _as_on_sheet(book, filling) for filling in inputs} | {"Items": counts.grid}
     try:
-        plan = make_plan(lambda sheet: grids.get(sheet) or book.read(sheet), settings, findings, returned, records)
+        plan = plan_sheets(lambda sheet: grids.get(sheet) or book.read(sheet), settings, findings, returned, records)
     except InputError as fault:
         place = next(filter(None, (export.in_export(fault.place) for export in taken)), None)
         if place is None:
@@ -95,7 +96,7 @@ def write_plan(book: Draft, plan: Plan, settings: Settings, findings: Findings, 
         VIEW: view.frame,
     }
     arrangement = Arrangement(book, inputs, findings)
-    for sheet, frame in *plan.fills(book.atomic), *further.items():
+    for sheet, frame in *fills(plan, book.atomic), *further.items():
         arrangement.add(sheet, frame, plan.marks(sheet))
     arrangement.add("Checks", checks_table(findings))  # last, since the others may add to it
     for filling in arrangement.fillings():

@@ -17,8 +17,8 @@ FOREIGN = "a workbook that demandsheet did not make"
 
 def work_in(path: Path) -> str:
     """What someone would lose if this file were replaced by a new planning workbook, in words; "" for nothing."""
-    from demandsheet.planning.overrides.work import holds_work  # here, since most commands write no workbook
     from demandsheet.workbook.file import FileBook
+    from demandsheet.workbook.state.work import holds_work  # here, since most commands write no workbook
     from demandsheet.workbook.tables import first_edited
 
     try:

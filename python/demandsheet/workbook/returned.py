@@ -13,8 +13,8 @@ from lxml import etree
 from demandsheet.core.errors import InputError, Place
 from demandsheet.io.grid import Grid
 from demandsheet.io.sheetfiles import SheetFile
-from demandsheet.planning.branches.asides import Aside
 from demandsheet.workbook.book import Cell
+from demandsheet.workbook.state.asides import Aside
 from demandsheet.workbook.xlsx.comments import words_on
 from demandsheet.workbook.xlsx.package import Element, Package
 from demandsheet.workbook.xlsx.stored import StoredSheet

@@ -8,7 +8,6 @@ import pandas as pd
 
 from demandsheet.core.arrays import Mask
 from demandsheet.io.grid import Grid
-from demandsheet.planning.branches.asides import Aside, asides_in
 from demandsheet.planning.cycle.record import Record
 from demandsheet.workbook.book import Cell
 from demandsheet.workbook.checksum import Hashes, cell_hashes, changed_cells, checksum, row_checksums
@@ -16,6 +15,7 @@ from demandsheet.workbook.file import FileBook
 from demandsheet.workbook.formulas import address
 from demandsheet.workbook.returned import ReturnedFile
 from demandsheet.workbook.sheets import DASHBOARD, HIDDEN, SHEETS
+from demandsheet.workbook.state.asides import Aside, asides_in
 
 _READ_ANYWAY = {"Plan", "Overrides", *HIDDEN}
 # Format 1 has no seals. There, only what stands to the right of these columns is known to be the branch's.

@@ -11,7 +11,6 @@ from demandsheet.core.arrays import Mask
 from demandsheet.core.errors import Place
 from demandsheet.core.findings import Findings, some
 from demandsheet.io.grid import Grid
-from demandsheet.planning.cycle.wide import DATE_HEADING
 from demandsheet.workbook.book import Book, Extent
 from demandsheet.workbook.checksum import cell_hashes, checksum, row_checksums, sheet_checksum
 from demandsheet.workbook.comments import comment_moves
@@ -20,6 +19,7 @@ from demandsheet.workbook.notes import COMMENT_GONE, TYPED_OVER, note_on, report
 from demandsheet.workbook.report import check_size
 from demandsheet.workbook.sheet_cells import SheetCells
 from demandsheet.workbook.sheets import LAYOUT, NOTES, SHEETS, Owner
+from demandsheet.workbook.state.wide import DATE_HEADING
 from demandsheet.workbook.upgrade import is_ours
 from demandsheet.workbook.user_columns import Filling, around_users_cells, has_users_cells, in_place
 

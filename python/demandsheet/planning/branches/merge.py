@@ -12,16 +12,29 @@ import numpy as np
 import pandas as pd
 
 from demandsheet.core.arrays import Mask, differs, positions
-from demandsheet.core.findings import Findings
+from demandsheet.core.findings import Findings, Topic
 from demandsheet.core.wording import counted
 from demandsheet.planning.branches.notes import merge_notes
 from demandsheet.planning.branches.returned import Returned
-from demandsheet.planning.cycle.wide import period_headings
+from demandsheet.planning.overrides.ledger import among, cell_keys, has_amount, is_request
 from demandsheet.planning.overrides.rules import describe
-from demandsheet.planning.overrides.sheet import cell_keys, has_amount, is_request, number_keys
 from demandsheet.planning.overrides.work import Work
 
 TAKEN_BACK = " back"  # after a file's issue in the Record
+MERGED = Topic("merged", "Merged {receipt}", "Numbers are on Overrides, and notes on Plan.", "Overrides")
+REPLACED = Topic(
+    "overrides_replaced",
+    "{file} {deed} overrides. They were: {listed}.",
+    "They now have the file's quantities.",
+    "Overrides",
+)
+WITHIN = Topic(
+    "within_wider_override",
+    "{file} has numbers that conflict with head office's overrides for a whole category or item ({count:,}): {listed}.",
+    "The branch's stand, and the wider override is shared out around them. Delete them to refuse.",
+    "Overrides",
+    warning=True,
+)
 
 
 @dataclass(frozen=True)
@@ -54,34 +67,35 @@ def merge_returned(work: Work, files: Sequence[Returned], findings: Findings) ->
 
 def _merge_file(work: Work, file: Returned, overruling: Mask, findings: Findings) -> Receipt:
     assert work.record is not None, "a branch file comes from a plan that was written"
-    calendar, memory, issue = file.record.snapshot.calendar, work.record.merged, file.record.issue
-
-    def among(cells: pd.DataFrame, others: pd.DataFrame) -> Mask:
-        return positions(number_keys(cells, calendar), number_keys(others, calendar)) >= 0
+    calendar, memory, issue = file.record.snapshot.calendar, work.record.sent_numbers, file.record.issue
 
     sent, retracted = (
-        _as_cells(memory[memory["Value"] == key], calendar.period) for key in (issue, issue + TAKEN_BACK)
+        memory[memory["Issue"] == key].drop(columns="Issue").assign(Period="") for key in (issue, issue + TAKEN_BACK)
     )
-    back = file.taken_back[~among(file.taken_back, retracted)]
-    unseen = ~among(file.cells, sent) & ~among(file.cells, retracted)
+    back = file.taken_back[~among(file.taken_back, retracted, calendar)]
+    unseen = ~among(file.cells, sent, calendar) & ~among(file.cells, retracted, calendar)
     correcting = positions(cell_keys(file.cells, calendar), cell_keys(back, calendar)) >= 0
     acting = unseen | correcting | overruling
 
     withdrawn = _withdraw(work, back, file)
     taken, conflicts = _take(work, file.cells[acting], overruling[acting], file, findings)
-    remembered = _as_rows(file.cells[unseen], issue), _as_rows(back, issue + TAKEN_BACK)
-    work.record = replace(work.record, merged=pd.concat([memory, *filter(len, remembered)], ignore_index=True))
+    news = file.cells[unseen].assign(Issue=issue), back.assign(Issue=issue + TAKEN_BACK)
+    if parts := [part[memory.columns] for part in (memory, *news) if len(part)]:
+        work.record = replace(work.record, sent_numbers=pd.concat(parts, ignore_index=True))
     notes = merge_notes(work, file, findings)
     receipt = Receipt(file.name, file.record.branch, taken, withdrawn, notes, conflicts)
-    findings.add(f"Merged {receipt}", "Numbers are on Overrides, and notes on Plan.", sheet="Overrides")
+    findings.note(MERGED, receipt=receipt)
     return receipt
 
 
 def _standing_entries(work: Work, cells: pd.DataFrame, file: Returned) -> pd.DataFrame:
-    """The override that each cell has now, indexed by its entry; `own` where it is still as a branch sent it."""
-    entries = work.overrides.entries.reindex(work.overrides.find(cells, file.record.snapshot.calendar))
-    own = entries["Quantity"].notna().to_numpy() & ~differs(entries["Quantity"], entries["Branch quantity"])
-    return entries.assign(own=own)
+    """The override that each cell has now, indexed by its entry."""
+    return work.overrides.entries.reindex(work.overrides.find(cells, file.record.snapshot.calendar))
+
+
+def _as_sent(entries: pd.DataFrame) -> Mask:
+    """The overrides that are still as a branch sent them."""
+    return entries["Quantity"].notna().to_numpy() & ~differs(entries["Quantity"], entries["Branch quantity"])
 
 
 def _take(work: Work, cells: pd.DataFrame, overruling: Mask, file: Returned, findings: Findings) -> tuple[int, int]:
@@ -90,7 +104,7 @@ def _take(work: Work, cells: pd.DataFrame, overruling: Mask, file: Returned, fin
         return 0, 0
     issued = file.record.snapshot
     entries, standing, located = _standing_entries(work, cells, file), work.standing(work.last), work.last.locate(cells)
-    stands, own, current = has_amount(entries), entries["own"].to_numpy(), entries["Quantity"].to_numpy(float)
+    stands, own, current = has_amount(entries), _as_sent(entries), entries["Quantity"].to_numpy(float)
     agreed = stands & ~differs(np.where(np.isnan(current), located.of(standing.quantities), current), cells["Quantity"])
     corrected = own & ~differs(current, issued.locate(cells).of(issued.plan))  # whoever typed over it has seen it
     conflict = stands & ~agreed & ~corrected & ~overruling
@@ -110,18 +124,12 @@ def _take(work: Work, cells: pd.DataFrame, overruling: Mask, file: Returned, fin
     _forget_requests(work, cells[taken], file)
     work.enter(cells[taken], {heading: rows[heading][taken] for heading in origin})
     if (replaced := taken & stands).any():
-        overruled = (replaced & ~corrected).any()
+        overruled = bool((replaced & ~corrected).any())
         deed = "overruled" if overruled else "corrected"
-        told = f"{file.name} {deed} overrides. They were: {describe(entries[replaced])}."
-        findings.add(told, "They now have the file's quantities.", sheet="Overrides", warning=bool(overruled))
+        findings.note(REPLACED, warning=overruled, file=file.name, deed=deed, listed=describe(entries[replaced]))
     if (within := taken & (located.of((standing.entry >= 0) & ~standing.direct) == 1)).any():
-        findings.add(
-            f"{file.name} has numbers that conflict with head office's overrides for a whole category or item"
-            f" ({within.sum():,}): {describe(_standing_entries(work, cells[within], file))}.",
-            "The branch's stand, and the wider override is shared out around them. Delete them to refuse.",
-            sheet="Overrides",
-            warning=True,
-        )
+        listed = describe(_standing_entries(work, cells[within], file))
+        findings.note(WITHIN, file=file.name, count=within.sum(), listed=listed)
     return int(taken.sum()), int(conflict.sum())
 
 
@@ -141,7 +149,7 @@ def _withdraw(work: Work, cells: pd.DataFrame, file: Returned) -> int:
         return 0
     issued, forgotten = file.record.snapshot, _forget_requests(work, cells, file)
     entries = _standing_entries(work, cells, file)
-    cells = cells[entries["own"].to_numpy() & ~differs(entries["Quantity"], cells["Quantity"])]
+    cells = cells[_as_sent(entries) & ~differs(entries["Quantity"], cells["Quantity"])]
     located = issued.locate(cells)
     sent_out = cells.assign(Quantity=located.of(issued.plan))
     # A number that was sent out as an override, the branch's own from an earlier round, becomes one again.
@@ -152,18 +160,3 @@ def _withdraw(work: Work, cells: pd.DataFrame, file: Returned) -> int:
     gone = cells[~restored]
     work.lay_over_last(gone.assign(Quantity=work.last.locate(gone).of(work.standing(work.last).quantities)))
     return forgotten + len(cells)
-
-
-def _as_rows(cells: pd.DataFrame, value: str) -> pd.DataFrame:
-    """Numbers in the Record's layout. A second one for a cell gets a second row."""
-    if cells.empty:
-        return cells
-    cells = cells.assign(Date=cells["Date"].dt.strftime("%Y-%m-%d"))
-    cells["Turn"] = cells.groupby(["Item", "Branch", "Date"]).cumcount()
-    wide = cells.pivot_table("Quantity", ["Item", "Branch", "Turn"], "Date", aggfunc="last").reset_index()
-    return wide.drop(columns="Turn").assign(Note="", Value=value)
-
-
-def _as_cells(rows: pd.DataFrame, period: str) -> pd.DataFrame:
-    cells = rows.melt(["Item", "Branch"], period_headings(rows), "Date", "Quantity").dropna(subset="Quantity")
-    return cells.assign(Date=pd.to_datetime(cells["Date"]), Period=period).astype({"Quantity": float})

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from demandsheet.core.arrays import Ints
-from demandsheet.core.findings import Findings
-from demandsheet.core.series_index import code_keys
+from demandsheet.core.findings import Findings, Topic
 from demandsheet.planning.branches.notes import branch_notes
-from demandsheet.planning.cycle.record import Record, record_table
+from demandsheet.planning.columns import shown_groups, shown_keys, with_groups, without_unused_keys
+from demandsheet.planning.cycle.record import Record
 from demandsheet.planning.finance.summary import BUDGET_COLUMNS, Months, summary_table
 from demandsheet.planning.plan import Plan
 from demandsheet.planning.plan_tables import period_table
@@ -19,10 +19,18 @@ from demandsheet.portfolio import place_items
 
 # By the setting Branch money: the columns of Items that a branch does not get, and the headings that are then empty.
 SECRET = {
-    "none": (("Price", "Cost"), re.compile("Margin|[Rr]evenue|Money at stake|Excess value")),
+    "none": (("Price", "Cost"), re.compile("Margin|(.* )?[Rr]evenue|Money at stake|Excess value")),
     "revenue": (("Cost",), re.compile("Margin")),
-    "margin": ((), re.compile("^$")),
+    "margin": ((), re.compile("")),
 }
+WELCOME = Topic(
+    "branch_file",
+    "This is the plan of branch {branch} for the cycle of {cycle}.",
+    "Type over the numbers on Plan, say why under Note, save, and send the file back."
+    " Comments, and what you type on other sheets, reach head office as notes. To correct or take back a number"
+    " that you have sent, add a row to Overrides with {keys:some}, Date, and that number under Branch quantity.",
+    "Plan",
+)
 
 
 @dataclass(frozen=True)
@@ -32,8 +40,9 @@ class Branch:
 
 
 def branches_of(plan: Plan) -> list[Branch]:
-    names = plan.record.snapshot.branches
-    groups = pd.Series(names).groupby(code_keys(names)).indices
+    index = plan.record.snapshot.index
+    names = index["Branch"]
+    groups = pd.Series(names).groupby(index.folded("Branch")).indices
     return [Branch(names[rows[0]], rows) for key, rows in sorted(groups.items()) if key]
 
 
@@ -53,13 +62,8 @@ def branch_plan(plan: Plan, branch: Branch, findings: Findings) -> Plan:
     record = Record(
         plan.record.workbook, snapshot, shown, most_sold=most_sold, branch=branch.name, issue=secrets.token_hex(8)
     )
-    findings.add(
-        f"This is the plan of branch {branch.name} for the cycle of {snapshot.cycle}.",
-        "Type over the numbers on Plan, say why under Note, save, and send the file back."
-        " Comments, and what you type on other sheets, reach head office as notes. To correct or take back a number"
-        " that you have sent, add a row to Overrides with Item, Date, and that number under Branch quantity.",
-        sheet="Plan",
-    )
+    index, keys = snapshot.index, shown_keys(snapshot.index)
+    findings.note(WELCOME, branch=branch.name, cycle=snapshot.cycle, keys=[key for key in keys if key != "Branch"])
     backorders = plan.backorders.of_rows(rows)
     if secret:
         prices = outlook.items.groupby(backorders.position_of_row).first()
@@ -67,16 +71,15 @@ def branch_plan(plan: Plan, branch: Branch, findings: Findings) -> Plan:
     portfolio = place_items(outlook.sold, outlook.items, settings, findings)
     months = Months.covering(outlook.sold.calendar, snapshot.calendar, settings.fiscal_start)
     # What the Summary finds is for head office to mend.
-    summary = summary_table(snapshot, outlook.sold, outlook.items, months, Findings(), views=("Overall", "Category"))
+    summary = summary_table(snapshot, outlook.sold, outlook.items, months, Findings(), not_by="Branch")
     tables = {
-        "Plan": shown,
+        "Plan": without_unused_keys(shown),
         "Forecast": period_table(outlook, snapshot, settings.level),
         "Backorders": backorders.table,
         "Summary": summary.assign(Branch=branch.name).drop(columns=list(BUDGET_COLUMNS)),
-        "Items": shown[["Item", "Branch"]].join(outlook.items[["Description", "Category"]]),
+        "Items": with_groups(index.frame(keys).join(outlook.items["Description"]), index.frame(shown_groups(index))),
     }
-    tables = {sheet: table.drop(columns=list(filter(blank.search, table))) for sheet, table in tables.items()}
-    tables["Record"] = record_table(record)
+    tables = {sheet: table.drop(columns=list(filter(blank.fullmatch, table))) for sheet, table in tables.items()}
     return Plan(tables, settings, outlook, record, plan.overridden[rows], backorders, portfolio)
 
 

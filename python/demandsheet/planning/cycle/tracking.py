@@ -3,11 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from demandsheet.core.arrays import Floats, Ints, differs, pick, positions, ratio
+from demandsheet.core.arrays import Floats, Ints, differs, group_sums, pick, ratio
 from demandsheet.core.bookings import Reading
 from demandsheet.core.demand import Demand
 from demandsheet.evaluation.metrics import bias, wmape
 from demandsheet.forecasting.pipeline import Outlook
+from demandsheet.planning.columns import shown_keys
 from demandsheet.planning.cycle.snapshot import DECIMALS, Snapshot
 
 TRACKING = (
@@ -22,7 +23,7 @@ TRACKING = (
     "WMAPE with overrides",
     "Overrides helped",
 )
-CHANGES = ("Item", "Branch", "Last cycle", "This cycle", "Change", "Change percent", "Revenue change", "Cause")
+CHANGES = ("Last cycle", "This cycle", "Change", "Change percent", "Revenue change", "Cause")
 CHANGES_SHOWN = 100
 
 
@@ -40,9 +41,13 @@ def tracking_table(archived: list[Snapshot], outlook: Outlook) -> pd.DataFrame:
     known = np.where(np.maximum(sold.reading, outlook.forecast.demand.reading) <= Reading.ABSENT, sold.quantity, np.nan)
     by_lag: dict[int, list[Floats]] = {}
     for past in archived:
-        rows, steps = positions(past.keys, sold.keys), _steps_on(past, sold)
+        past, index, actuals = past.summed_to(sold.index), sold.index, known
+        if past.index.keys != index.keys:
+            index, group = index.grouped(*past.index.keys)
+            actuals = group_sums(known, group, len(index))
+        rows, steps = index.find(past.index), _steps_on(past, sold)
         for step in np.flatnonzero((steps >= 0) & (steps < sold.calendar.length)):
-            actual = pick(known[:, steps[step]], rows)
+            actual = pick(actuals[:, steps[step]], rows)
             cells = np.stack([actual, past.forecast[:, step], past.corrected[:, step], past.plan[:, step]])
             by_lag.setdefault(int(step) + 1, []).append(cells[:, np.isfinite(cells).all(axis=0)])
     lags = {str(lag): np.hstack(by_lag[lag]) for lag in sorted(by_lag)}
@@ -64,19 +69,22 @@ def changes_table(last: Snapshot | None, current: Snapshot, sold: Demand, price:
     """The plan's largest moves over the periods that both cycles plan: by revenue, and without a price by units."""
     steps = _steps_on(last, sold) - sold.calendar.length if last else np.array([], dtype=np.int64)
     shared = (steps >= 0) & (steps < current.calendar.length)
+    keys = shown_keys(current.index)
     if last is None or not shared.any():
-        return pd.DataFrame(columns=CHANGES)
+        return pd.DataFrame(columns=[*keys, *CHANGES])
 
-    rows = positions(current.keys, last.keys)
-    gone = np.flatnonzero(positions(last.keys, current.keys) < 0)
+    last = last.summed_to(current.index)
+    if last.index.keys != current.index.keys:
+        price = pd.Series(price).groupby(current.index.grouped(*last.index.keys)[1]).mean().to_numpy()
+        current = current.summed_to(last.index)
+    rows, gone = last.index.find(current.index), np.flatnonzero(current.index.find(last.index) < 0)
     then, now = np.append(rows, gone), np.append(np.arange(len(rows)), np.full(len(gone), -1))
     before, base_before = (pick(np.nansum(part[:, shared], axis=1), then, 0) for part in (last.plan, last.corrected))
     after, base_after = (pick(part[:, steps[shared]].sum(axis=1), now, 0) for part in (current.plan, current.corrected))
     change, by_forecast = after - before, base_after - base_before
     by_overrides = np.abs(change - by_forecast) > np.abs(by_forecast)
     columns = (
-        np.append(current.items, last.items[gone]),
-        np.append(current.branches, last.branches[gone]),
+        *(np.append(current.index[key], last.index[key][gone]) for key in keys),
         before,
         after,
         change,
@@ -84,7 +92,7 @@ def changes_table(last: Snapshot | None, current: Snapshot, sold: Demand, price:
         change * pick(price, now),
         np.select([then < 0, now < 0, by_overrides], ["New item", "No longer planned", "Overrides"], "Forecast"),
     )
-    table = pd.DataFrame(dict(zip(CHANGES, columns, strict=True)))[differs(after, before)].round(DECIMALS)
+    table = pd.DataFrame(dict(zip((*keys, *CHANGES), columns, strict=True)))[differs(after, before)].round(DECIMALS)
     ranked = table.sort_values(["Revenue change", "Change"], key=abs, ascending=False, kind="stable")
     # Items without a price get places of their own, or they would never be seen.
     return ranked.groupby(ranked["Revenue change"].isna()).head(CHANGES_SHOWN).reset_index(drop=True)

@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 from demandsheet.core.arrays import Floats, Ints, group_sums, ratio
 from demandsheet.core.calendar import Calendar
 from demandsheet.core.demand import Demand
-from demandsheet.core.findings import Findings, some
+from demandsheet.core.findings import Findings, Topic
+from demandsheet.core.keys import CATEGORY
+from demandsheet.planning.columns import shown_groups, shown_keys, with_groups
 from demandsheet.planning.cycle.snapshot import DECIMALS, Snapshot
 
 Days = NDArray[np.datetime64]
@@ -20,6 +22,19 @@ SPANS = {"Year": 12, "Quarter": 3, "Month": 1}
 VIEWS = {"Overall": (), "Category": ("Category",), "Branch": ("Branch",), "Category and branch": ("Category", "Branch")}
 BUDGET_COLUMNS = ("Comparable revenue", "Budget", "Against budget")
 VIEW_ROWS = 20_000  # a view that would be longer leaves out its months, and then its quarters
+TOO_LONG = Topic(
+    "view_too_long",
+    "The view {view} is too long to show by {span}.",
+    "A pivot table on Forecast gives them.",
+    "Summary",
+)
+NO_MONEY = Topic(
+    "no_price_or_cost",
+    "Items with planned units have no {heading}: {items:some}.",
+    "They are missing from {totals} on Summary. Give their {heading} on Items.",
+    "Items",
+    warning=True,
+)
 
 
 @dataclass(frozen=True)
@@ -57,28 +72,33 @@ def summary_table(
     months: Months,
     findings: Findings,
     budget: Floats | None = None,
-    views: tuple[str, ...] = tuple(VIEWS),
+    not_by: str = "",
 ) -> pd.DataFrame:
-    """Units, Revenue and Margin are the plan's alone, so each view and span adds up to the Forecast sheet."""
+    """Units, Revenue and Margin are the plan's alone, so each view and span adds up to the Forecast sheet.
+
+    Beside `VIEWS`, each further key and group in use has a view. None has rows by the column `not_by`.
+    """
     measures = _monthly_measures(snapshot, sold, items, months, budget)
     _report_missing_money(snapshot, items, findings)
-    names = {"Category": snapshot.categories, "Branch": snapshot.branches}
-    blocks = []
-    for view in views:
-        if not all((names[column] != "").any() for column in VIEWS[view]):
+    index, blocks = snapshot.index, []
+    keys, groups = shown_keys(index)[1:], shown_groups(index)[1:]
+    for view, by in (*VIEWS.items(), *((name, (name,)) for name in (*keys, *groups) if name not in VIEWS)):
+        if not_by in by or not all(map(index.has, by)):
             continue
-        group = snapshot.index.numbers(*VIEWS[view])
+        group = index.numbers(*by)
         first = np.unique(group, return_index=True)[1]
-        named = {column: [name or "(none)" for name in names[column][first]] for column in VIEWS[view]}
-        labels = {"Category": "All", "Branch": "All", **named}
+        named = {column: [name or "(none)" for name in index[column][first]] for column in by}
+        labels: dict[Any, Any] = {"View": view} | {name: named.get(name, "All") for name in (CATEGORY, *keys)}
+        labels |= {place: named.get(name, "All") for place, name in enumerate(groups)}  # a name may be any word
         sums = {name: _known_sums(values, group, len(first)) for name, values in measures.items()}
         for span, length in SPANS.items():
             if span == "Year" or len(first) * months.calendar.length / length <= VIEW_ROWS:
-                blocks.append(_block({"View": view, **labels}, sums, months, span, sold.calendar.start))
+                blocks.append(_block(labels, sums, months, span, sold.calendar.start))
             else:
-                action = "A pivot table on Forecast gives them."
-                findings.add(f"The view {view} is too long to show by {span.lower()}.", action, sheet="Summary")
-    return pd.DataFrame({heading: np.concatenate([block[heading] for block in blocks]) for heading in blocks[0]})
+                findings.note(TOO_LONG, view=view, span=span.lower())
+    columns = {heading: np.concatenate([block[heading] for block in blocks]) for heading in blocks[0]}
+    last = pd.DataFrame({name: columns.pop(place) for place, name in enumerate(groups)})
+    return with_groups(pd.DataFrame(columns), last)
 
 
 def _report_missing_money(snapshot: Snapshot, items: pd.DataFrame, findings: Findings) -> None:
@@ -87,12 +107,8 @@ def _report_missing_money(snapshot: Snapshot, items: pd.DataFrame, findings: Fin
     for heading, totals in ("Price", "Revenue and Margin"), ("Cost", "Margin"):
         given = items[heading].notna().to_numpy()
         if (counted & given).any() and (lacking := counted & ~given & snapshot.plan.any(axis=1)).any():
-            findings.add(
-                f"Items with planned units have no {heading}: {some(dict.fromkeys(snapshot.items[lacking]))}.",
-                f"They are missing from {totals} on Summary. Give their {heading} on Items.",
-                sheet="Items",
-                warning=True,
-            )
+            names = dict.fromkeys(snapshot.index["Item"][lacking])
+            findings.note(NO_MONEY, heading=heading, totals=totals, items=list(names))
         counted &= given
 
 
@@ -131,8 +147,8 @@ def _known_sums(values: Floats, groups: Ints, count: int) -> Floats:
 
 
 def _block(
-    labels: dict[str, Any], sums: dict[str, Floats], months: Months, span: str, first_sale: np.datetime64
-) -> dict[str, NDArray[Any]]:
+    labels: dict[Any, Any], sums: dict[str, Floats], months: Months, span: str, first_sale: np.datetime64
+) -> dict[Any, NDArray[Any]]:
     """The columns of one view and span: a row per group and fiscal period."""
     period = np.arange(months.calendar.length) // SPANS[span]
     count = period[-1] + 1

@@ -1,50 +1,68 @@
 """Laying the overrides over the corrected forecast, and saying which of them could not be."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from demandsheet.core.arrays import Floats, Ints, Mask, differs, pick
-from demandsheet.core.findings import SHOWN, Findings, some
-from demandsheet.core.keys import label
+from demandsheet.core.findings import SHOWN, Findings, Topic, some
+from demandsheet.core.keys import CATEGORY, KEYS, label
 from demandsheet.core.scopes import UNMATCHED
 from demandsheet.core.wording import amount
+from demandsheet.planning.columns import with_groups_of
 from demandsheet.planning.cycle.snapshot import DECIMALS, Snapshot
-from demandsheet.planning.overrides.sheet import OverrideSheet, is_request, periods_of
+from demandsheet.planning.overrides.ledger import Overrides, further_groups, is_request, periods_of, scopes_of
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Hindrance(NamedTuple):
     """Why some overrides do not act as written."""
 
-    finding: str
-    action: str
+    topic: Topic
     heading: str  # the column to look at
-    warning: bool = True
+
+
+def _hindrance(code: str, finding: str, action: str, heading: str, warning: bool = True) -> Hindrance:
+    finding = f"Overrides {finding} ({{count:,}}): {{listed}}."
+    return Hindrance(Topic(f"override_{code}", finding, action, "Overrides", warning), heading)
 
 
 KEPT = "They are kept, and not applied."
-NO_SCOPE = Outcome("name neither an Item nor a Category", f"{KEPT} Fill in one of the two.", "Item")
-NO_DATE = Outcome("have no Date", f"{KEPT} Give a day in the period meant.", "Date")
-NO_AMOUNT = Outcome("have neither a Quantity nor a Percent, or both", f"{KEPT} Fill in one of the two.", "Quantity")
-NEGATIVE = Outcome("would plan less than 0", f"{KEPT} Give 0 or more units, or -100% or more.", "Quantity")
-PAST = Outcome("lie before the plan's first period", "They are kept, and can be deleted.", "Date", warning=False)
-OTHER_PERIOD = Outcome(
+NO_SCOPE = _hindrance(
+    "no_scope", "do not say what they are for", f"{KEPT} Fill in an Item, a Category or a Branch.", "Item"
+)
+NO_DATE = _hindrance("no_date", "have no Date", f"{KEPT} Give a day in the period meant.", "Date")
+NO_AMOUNT = _hindrance(
+    "no_amount", "have neither a Quantity nor a Percent, or both", f"{KEPT} Fill in one of the two.", "Quantity"
+)
+NEGATIVE = _hindrance(
+    "negative", "would plan less than 0", f"{KEPT} Give 0 or more units, or -100% or more.", "Quantity"
+)
+PAST = _hindrance(
+    "past", "lie before the plan's first period", "They are kept, and can be deleted.", "Date", warning=False
+)
+OTHER_PERIOD = _hindrance(
+    "other_period",
     "were made for periods of another length",
     f"{KEPT} Enter them again in the new periods, or set Period back on Settings.",
     "Period",
 )
-NO_MATCH = Outcome("match no item, category or branch of the plan", f"{KEPT} Correct or delete them.", "Item")
-LATER = Outcome("lie beyond the horizon", "They are kept, and apply once the plan reaches them.", "Date")
-OUTVOTED = Outcome("disagree with a lower row for the same period", "The lower row stands. Delete one.", "Date")
-UNMET = Outcome(
+NO_MATCH = _hindrance(
+    "no_match", "match no item, category or branch of the plan", f"{KEPT} Correct or delete them.", "Item"
+)
+LATER = _hindrance("later", "lie beyond the horizon", "They are kept, and apply once the plan reaches them.", "Date")
+OUTVOTED = _hindrance(
+    "outvoted", "disagree with a lower row for the same period", "The lower row stands. Delete one.", "Date"
+)
+UNMET = _hindrance(
+    "unmet",
     "give a total that the narrower overrides within them do not allow",
     "The narrower ones stand, and the rest gets no more than is left. Change one or the other.",
     "Quantity",
 )
-CONFLICT = Outcome(
+CONFLICT = _hindrance(
+    "conflict",
     "are in conflict: a branch wants another quantity than the one that stands",
     "To accept it, type it on Plan. To refuse, clear Branch quantity, or delete the row if it has no other number.",
     "Branch quantity",
@@ -55,19 +73,19 @@ CONFLICT = Outcome(
 class Overridden:
     quantities: Floats  # item × step
     entry: Ints  # item × step: the override that decided the cell, or −1
-    direct: Mask  # item × step: that override names this very item and branch
-    outcomes: dict[Outcome, Mask]  # per override
+    direct: Mask  # item × step: that override names this very row
+    outcomes: dict[Hindrance, Mask]  # per override
 
 
 def apply_overrides(base: Floats, snapshot: Snapshot, entries: pd.DataFrame) -> Overridden:
-    """A category's quantity is shared in proportion around its items' own; its percent moves those without one."""
-    calendar, scopes = snapshot.calendar, snapshot.index.match(entries)
+    """A wider quantity is shared in proportion around its rows' own; a wider percent moves those without one."""
+    calendar, named = snapshot.calendar, scopes_of(entries)
+    scopes = with_groups_of(named, snapshot.index).match(named)
     quantity, percent, asked = (entries[name].to_numpy(float) for name in ("Quantity", "Percent", "Branch quantity"))
     days = entries["Date"].to_numpy("M8[D]")
     steps = calendar.position(np.where(np.isnat(days), calendar.start, days))
-    nameless = ((entries["Item"] == "") & (entries["Category"] == "")).to_numpy()
     faults = {
-        NO_SCOPE: nameless,
+        NO_SCOPE: (named == "").all(axis=1).to_numpy(),
         NO_DATE: np.isnat(days),
         PAST: steps < 0,
         NO_AMOUNT: np.isnan(quantity) == np.isnan(percent),
@@ -76,7 +94,8 @@ def apply_overrides(base: Floats, snapshot: Snapshot, entries: pd.DataFrame) -> 
         NO_MATCH: scopes.scope == UNMATCHED,
         LATER: steps >= calendar.length,
     }
-    usable = ~(nameless & np.isnan(quantity) & np.isnan(percent)) & ~is_request(entries)
+    remarks = (named.drop(columns="Branch") == "").all(axis=1).to_numpy() & np.isnan(quantity) & np.isnan(percent)
+    usable = ~remarks & ~is_request(entries)
     outcomes = {}
     for outcome, faulty in faults.items():
         outcomes[outcome], usable = usable & faulty, usable & ~faulty
@@ -95,25 +114,23 @@ def apply_overrides(base: Floats, snapshot: Snapshot, entries: pd.DataFrame) -> 
     )
 
 
-def report_overrides(overridden: Overridden, sheet: OverrideSheet, findings: Findings) -> None:
-    for outcome, concerned in overridden.outcomes.items():
+def report_overrides(overridden: Overridden, overrides: Overrides, findings: Findings) -> None:
+    for (topic, heading), concerned in overridden.outcomes.items():
         if len(entries := np.flatnonzero(concerned)):
-            findings.add(
-                f"Overrides {outcome.finding} ({len(entries):,}): {describe(sheet.entries.iloc[entries])}.",
-                outcome.action,
-                sheet="Overrides",
-                cell=sheet.addresses(entries, outcome.heading),
-                warning=outcome.warning,
-            )
+            listed, cell = describe(overrides.entries.iloc[entries]), overrides.addresses(entries, heading)
+            findings.note(topic, cell=cell, count=len(entries), listed=listed)
 
 
 def describe(entries: pd.DataFrame) -> str:
     """The first few, as "A1 in North on 2026-03-01 (120)"."""
-    return some(map(_described, entries.head(SHOWN).to_dict("records")), len(entries))
+    groups = [CATEGORY, *further_groups(entries)]
+    return some((_described(entry, groups) for entry in entries.head(SHOWN).to_dict("records")), len(entries))
 
 
-def _described(entry: dict[str, Any]) -> str:
-    name = label(entry["Item"] or entry["Category"] or "no item", entry["Branch"])
+def _described(entry: dict[str, Any], groups: list[str]) -> str:
+    item, *others = (entry[key] for key in KEYS)
+    what = item or " / ".join(filter(None, map(entry.get, groups))) or ("all items" if any(others) else "no item")
+    name = label(what, *others)
     day = f" on {entry['Date']:%Y-%m-%d}" if pd.notna(entry["Date"]) else ""
     amounts = [amount(entry["Quantity"])] if pd.notna(entry["Quantity"]) else []
     amounts += [f"{entry['Percent'] * 100:+g}%"] if pd.notna(entry["Percent"]) else []

@@ -1,38 +1,45 @@
 """All that people have put into a plan: overrides, typed cells and notes, gathered before anything is rewritten."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from demandsheet.core.arrays import Mask, differs
-from demandsheet.core.errors import InputError
-from demandsheet.core.findings import Findings
-from demandsheet.core.settings import Settings
-from demandsheet.io.grid import Grid
-from demandsheet.planning.cycle.record import Record, notes_for, read_record
-from demandsheet.planning.cycle.snapshot import Snapshot, row_keys
+from demandsheet.core.findings import Findings, Topic
+from demandsheet.planning.columns import row_ids
+from demandsheet.planning.cycle.record import Record, notes_for
+from demandsheet.planning.cycle.snapshot import Snapshot
+from demandsheet.planning.overrides.ledger import Overrides, is_request
 from demandsheet.planning.overrides.rules import Overridden, apply_overrides, describe
-from demandsheet.planning.overrides.sheet import OverrideSheet, is_request
-from demandsheet.planning.overrides.typed import read_typed
-
-Sheets = Callable[[str], Grid | None]
 
 TYPED_BY = "Plan sheet"
+TYPED = Topic("typed", "Numbers were typed over the plan ({count:,}).", "They are now overrides.", "Plan")
+UNDONE = Topic("typed_back", "Overrides were typed back to the forecast: {listed}.", "They were removed.", "Overrides")
+SETTLED = Topic(
+    "conflicts_settled",
+    "Typing on Plan settled conflicts. They were: {listed}.",
+    "Their rows were emptied.",
+    "Overrides",
+)
+RETYPED = Topic(
+    "overrides_typed_over",
+    "Overrides were typed over on Plan. They were: {listed}.",
+    "They now have the typed quantities.",
+    "Overrides",
+)
 
 
 @dataclass
 class Work:
     record: Record | None
-    overrides: OverrideSheet
-    notes: pd.DataFrame  # Item, Branch, Note
-    found: pd.DataFrame  # the Plan table as it stands
+    overrides: Overrides
+    notes: pd.DataFrame  # the keys and Note
     last: Snapshot | None  # the plan as last written, with what has been typed or merged since
 
     def write_notes(self, notes: pd.DataFrame) -> None:
         both = pd.concat([self.notes, notes], ignore_index=True)
-        self.notes = both[~pd.Index(row_keys(both["Item"], both["Branch"])).duplicated("last") & (both["Note"] != "")]
+        self.notes = both[~pd.Index(row_ids(both)).duplicated("last") & (both["Note"] != "")]
 
     def enter(self, cells: pd.DataFrame, values: dict[str, object]) -> None:
         """Make an override of each cell, with `values` in its other columns. A cell's earlier one is changed."""
@@ -69,17 +76,16 @@ class Work:
             self.last = replace(self.last, plan=plan)
 
 
-def gather_work(sheets: Sheets, settings: Settings, findings: Findings) -> Work:
-    """Read the Record, Overrides and Plan sheets, and make overrides of the numbers typed over the plan."""
-    record = read_record(sheets("Record"))
-    overrides = OverrideSheet(sheets("Overrides"), settings, findings)
-    typed = read_typed(sheets("Plan"), record, overrides, findings)
+def gather_work(
+    record: Record | None, overrides: Overrides, cells: pd.DataFrame, notes: pd.DataFrame, findings: Findings
+) -> Work:
+    """Make overrides of the `cells` typed over the plan, and take the `notes` that were written, changed or cleared."""
     if record is None:
-        return Work(None, overrides, typed.notes, typed.found, None)
-    work = Work(record, overrides, record.notes, typed.found, record.snapshot)
-    work.write_notes(typed.notes)
-    if len(typed.cells):
-        _enter_typed(work, typed.cells, record, findings)
+        return Work(None, overrides, notes, None)
+    work = Work(record, overrides, record.notes, record.snapshot)
+    work.write_notes(notes)
+    if len(cells):
+        _enter_typed(work, cells, record, findings)
     return work
 
 
@@ -89,43 +95,28 @@ def _enter_typed(work: Work, cells: pd.DataFrame, record: Record, findings: Find
     undone = ~differs(written.locate(cells).of(written.corrected), cells["Quantity"])
     undone[undone] = work.unneeded(cells[undone])
     if len(removed := work.overrides.naming(cells[undone], written.calendar)):
-        told = f"Overrides were typed back to the forecast: {describe(work.overrides.entries.iloc[removed])}."
-        findings.add(told, "They were removed.", sheet="Overrides", cell=work.overrides.addresses(removed, "Item"))
+        listed = describe(work.overrides.entries.iloc[removed])
+        findings.note(UNDONE, cell=work.overrides.addresses(removed, "Item"), listed=listed)
     work.withdraw(cells[undone])
 
     cells = cells[~undone]
     named = work.overrides.naming(cells, written.calendar)
     if len(settled := named[is_request(work.overrides.entries)[named]]):
-        told = f"Typing on Plan settled conflicts. They were: {describe(work.overrides.entries.iloc[settled])}."
-        findings.add(told, "Their rows were emptied.", sheet="Overrides")
+        findings.note(SETTLED, listed=describe(work.overrides.entries.iloc[settled]))
         work.overrides.remove(settled)
     standing = work.overrides.find(cells, written.calendar)
     earlier = work.overrides.entries.reindex(standing)
     replaced = (standing >= 0) & differs(earlier["Quantity"], cells["Quantity"])
     if replaced.any():
-        told = f"Overrides were typed over on Plan. They were: {describe(earlier[replaced])}."
         cell = work.overrides.addresses(standing[replaced], "Quantity")
-        findings.add(told, "They now have the typed quantities.", sheet="Overrides", cell=cell)
+        findings.note(RETYPED, cell=cell, listed=describe(earlier[replaced]))
     # Head office's own words stay with a changed number; a branch's name does not.
     from_branch = ~differs(earlier["Branch quantity"], earlier["Quantity"]) & earlier["Quantity"].notna().to_numpy()
     ours = (standing >= 0) & ~from_branch
     by, reason = np.where(ours, earlier["By"], TYPED_BY), earlier["Reason"].fillna("").to_numpy(object)
     # A reason that was only the row's note follows that note.
-    worded = ours & (reason != "") & (reason != notes_for(row_keys(cells["Item"], cells["Branch"]), record.notes))
+    worded = ours & (reason != "") & (reason != notes_for(cells, record.notes))
     reason = np.where(worded, reason, cells["Reason"])
     work.enter(cells, {"By": by, "Reason": reason, "Branch quantity": np.nan})
     if len(cells):
-        findings.add(f"Numbers were typed over the plan ({len(cells):,}).", "They are now overrides.", sheet="Plan")
-
-
-def holds_work(sheets: Sheets) -> bool:
-    """Whether replacing this workbook could lose someone's overrides, notes or archived cycles."""
-    try:
-        work = gather_work(sheets, Settings(), Findings())
-    except InputError:
-        return True
-    archive = sheets("Archive")
-    archived = archive is not None and bool(archive.filled[1:].any())
-    if work.record is not None and work.record.issue:  # one of format 1 came with head office's notes
-        return len(work.overrides.entries) > 0 or not set(work.notes["Note"]) <= set(work.record.notes["Note"])
-    return len(work.overrides.entries) > 0 or len(work.notes) > 0 or archived
+        findings.note(TYPED, count=len(cells))

@@ -10,13 +10,13 @@ from demandsheet.core.errors import InputError
 from demandsheet.core.wording import amount
 from demandsheet.ingest.tables import LARGEST_CHANGE
 from demandsheet.io.grid import Grid
-from demandsheet.planning.cycle.snapshot import DECIMALS
+from demandsheet.planning.columns import shown_keys
+from demandsheet.planning.cycle.snapshot import DECIMALS, Snapshot
 
 TIMES_THE_MOST = 20  # of what the item has sold or is planned to sell in a period
 ALWAYS_POSSIBLE = 250  # units: one order may bring as many of an item that hardly sells
 SMALLEST_SHARE = 1 / 500  # 1.200 for 1,200 is a thousandth
 DAY_ZERO = {"1900": datetime.date(1899, 12, 30), "1904": datetime.date(1904, 1, 1)}
-CONFIRM = "If it is meant, add a row to Overrides with the same Item, Branch, Date and Quantity."
 
 
 def check_reshuffled(cells: Grid, numbers: Floats, recorded: Floats, typed: Mask) -> None:
@@ -34,10 +34,10 @@ def check_reshuffled(cells: Grid, numbers: Floats, recorded: Floats, typed: Mask
             )
 
 
-def check_proportion(cells: Grid, numbers: Floats, recorded: Floats, most: Floats, typed: Mask, cycle: str) -> None:
+def check_proportion(cells: Grid, numbers: Floats, recorded: Floats, most: Floats, typed: Mask, plan: Snapshot) -> None:
     """`most` is each row's largest quantity, sold or planned."""
     most = most[:, None]
-    years = int(cycle[:4]), datetime.date.today().year  # a date typed without its year gets the present one
+    years = int(plan.cycle[:4]), datetime.date.today().year  # a date typed without its year gets the present one
     zero = DAY_ZERO[cells.date_system]
     first, last = ((datetime.date(year, 1, 1) - zero).days for year in (min(years) - 1, max(years) + 3))
     dated = (numbers >= first) & (numbers < last) & (numbers % 1 == 0) & (numbers % 500 != 0)
@@ -61,5 +61,7 @@ def check_proportion(cells: Grid, numbers: Floats, recorded: Floats, most: Float
             problem = problem.format(day=day, most=amount(most[row, 0]), recorded=amount(recorded[row, step]))
             others = f" The cells like it are {cells.addresses(where)}." if where.sum() > 1 else ""
             raise InputError(
-                f"{number:.15g} {problem}. Correct it, or clear the cell. {CONFIRM}{others}", cells.place(row, step)
+                f"{number:.15g} {problem}. Correct it, or clear the cell. If it is meant, add a row to Overrides with"
+                f" the same {', '.join(shown_keys(plan.index))}, Date and Quantity.{others}",
+                cells.place(row, step),
             )

@@ -8,12 +8,15 @@ import pandas as pd
 from demandsheet.core.arrays import pick, positions
 from demandsheet.core.calendar import Calendar
 from demandsheet.core.errors import InputError
+from demandsheet.core.keys import KEYS
 from demandsheet.core.periods import PERIODS
+from demandsheet.core.series_index import SeriesIndex
 from demandsheet.io.grid import SHEET_ROWS, Grid
-from demandsheet.planning.cycle.snapshot import Snapshot, row_keys
-from demandsheet.planning.cycle.wide import Wide
+from demandsheet.planning.columns import FURTHER_KEYS, row_ids, without_unused_keys
+from demandsheet.planning.cycle.snapshot import Snapshot
+from demandsheet.workbook.state.wide import Wide
 
-COLUMNS = ("Cycle", "Period", "Item", "Branch", "Measure")
+COLUMNS = ("Cycle", "Period", *KEYS, "Measure")
 # Every refresh reads the sheet, so it is kept far smaller than a sheet can be.
 MOST_CELLS = 3_000_000
 REMEDY = "The Archive is not for editing: correct the cell, or delete its row."
@@ -21,13 +24,13 @@ REMEDY = "The Archive is not for editing: correct the cell, or delete its row."
 
 @dataclass(frozen=True)
 class Archive:
-    table: pd.DataFrame
+    table: pd.DataFrame  # with every key
 
     @classmethod
     def read(cls, grid: Grid | None) -> "Archive":
         if grid is None or not grid.filled[1:].any():
             return cls(pd.DataFrame(columns=COLUMNS))
-        wide = Wide.read(grid, COLUMNS, r"Lag [1-9]\d{0,3}")
+        wide = Wide.read(grid, COLUMNS, FURTHER_KEYS, r"Lag [1-9]\d{0,3}")
         wide = wide.take(wide.column("Measure").filled[:, 0] | wide.column("Item").filled[:, 0])
         table = wide.texts(*COLUMNS).join(wide.numbers(REMEDY))
         starts = pd.to_datetime(table["Cycle"], format="%Y-%m-%d", errors="coerce")
@@ -51,7 +54,7 @@ class Archive:
         again = (table["Cycle"] == last.cycle) & (table["Period"] == last.calendar.period)
         if again.any() and (table["Cycle"] > last.cycle).any():
             return self  # a look back with an early As of must not rewrite what was planned then
-        codes = {"Cycle": last.cycle, "Period": last.calendar.period, "Item": last.items, "Branch": last.branches}
+        codes = {"Cycle": last.cycle, "Period": last.calendar.period} | {key: last.index[key] for key in KEYS}
         measures = {"Forecast": last.forecast, "Plan": last.plan, "Corrected": last.corrected}
         parts = [
             pd.DataFrame({**codes, "Measure": measure}).join(pd.DataFrame(values, columns=lags))
@@ -64,10 +67,11 @@ class Archive:
     def make_room(self) -> tuple["Archive", pd.DataFrame | None]:
         """What stays, and the oldest cycles' rows if any must leave. The latest stays if a sheet can hold it."""
         newest_first = self.table["Cycle"].value_counts().sort_index(ascending=False).cumsum()
-        fits = newest_first * self.table.shape[1] <= MOST_CELLS
+        fits = newest_first * without_unused_keys(self.table).shape[1] <= MOST_CELLS
         fits.iloc[:1] = True
         stays = self.table["Cycle"].map(fits & (newest_first < SHEET_ROWS)).astype(bool)
-        return Archive(self.table[stays].reset_index(drop=True)), None if stays.all() else self.table[~stays]
+        leaving = None if stays.all() else without_unused_keys(self.table[~stays])
+        return Archive(self.table[stays].reset_index(drop=True)), leaving
 
 
 def _lags(count: int) -> list[str]:
@@ -75,12 +79,11 @@ def _lags(count: int) -> list[str]:
 
 
 def _snapshot(rows: pd.DataFrame, calendar: Calendar) -> Snapshot:
-    keys = row_keys(rows["Item"], rows["Branch"])
+    keys = row_ids(rows)
     numbers = rows.reindex(columns=_lags(calendar.length)).to_numpy(float)
     measures = {measure: (rows["Measure"] == measure).to_numpy() for measure in ("Plan", "Forecast", "Corrected")}
     planned = measures["Plan"]
     plan, forecast, corrected = (pick(numbers[has], positions(keys[planned], keys[has])) for has in measures.values())
-    items, branches = (rows[heading].to_numpy(object)[planned] for heading in ("Item", "Branch"))
-    no_categories = np.full(len(items), "", dtype=object)
-    corrected = np.where(np.isnan(corrected), plan, corrected)
-    return Snapshot(calendar, items, branches, no_categories, forecast, corrected, plan)
+    return Snapshot(
+        calendar, SeriesIndex.of(rows[planned]), forecast, np.where(np.isnan(corrected), plan, corrected), plan
+    )

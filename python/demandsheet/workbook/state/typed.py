@@ -7,46 +7,88 @@ import pandas as pd
 
 from demandsheet.core.arrays import Floats, Mask, differs, pick, positions
 from demandsheet.core.errors import InputError
-from demandsheet.core.findings import Findings, some
-from demandsheet.core.keys import label
+from demandsheet.core.findings import Findings, Topic, some
+from demandsheet.core.keys import KEYS, label
+from demandsheet.core.series_index import SeriesIndex
 from demandsheet.core.wording import amount
-from demandsheet.ingest.headings import SUM
 from demandsheet.ingest.tables import LARGEST_CHANGE
+from demandsheet.ingest.totals import is_total
 from demandsheet.io.amounts import readings
 from demandsheet.io.grid import Grid, cell_text
-from demandsheet.planning.cycle.record import NOTES, RESTORE, Record
-from demandsheet.planning.cycle.snapshot import DECIMALS, row_keys
-from demandsheet.planning.cycle.wide import Wide, period_headings, plain_numbers
-from demandsheet.planning.overrides.sheet import OverrideSheet
-from demandsheet.planning.overrides.slips import check_proportion, check_reshuffled
+from demandsheet.planning.columns import row_ids, shown_keys
+from demandsheet.planning.cycle.record import NOTES, Record
+from demandsheet.planning.cycle.snapshot import DECIMALS
+from demandsheet.planning.overrides.ledger import Overrides, among
+from demandsheet.workbook.state.record import RESTORE
+from demandsheet.workbook.state.slips import check_proportion, check_reshuffled
+from demandsheet.workbook.state.wide import Wide, period_headings, plain_numbers
 
-PLAN_COLUMNS = ("Item", "Branch", "Model", "Correction", "Note")
+ABOUT = ("Model", "Correction", "Note")
 ROUNDED_ROWS = 5  # from this many, a grid that is rounded throughout was not rounded by hand
 SHOWN_DECIMALS = 2  # of Correction; and nobody types a quantity with more
-CLEARED = "They keep their numbers. Type 0 for no demand; to undo an override, delete its row on Overrides."
-CLEARED_IN_BRANCH = (
-    "They change nothing. For no demand the branch types 0; to take a number back, it enters that number under"
-    " Branch quantity on Overrides."
+CLEARED = Topic(
+    "cleared",
+    "Cells of the plan were cleared ({count:,}).",
+    "They keep their numbers. Type 0 for no demand; to undo an override, delete its row on Overrides.",
+    "Plan",
+    warning=True,
+)
+CLEARED_IN_BRANCH = replace(
+    CLEARED,
+    code="cleared_in_branch",
+    action="They change nothing. For no demand the branch types 0; to take a number back, it enters that number under"
+    " Branch quantity on Overrides.",
+)
+PERCENTS = Topic(
+    "typed_percents",
+    "Percents were typed over the plan ({count:,}).",
+    "Each changed the number that stood there: {percent:+g}% made {after:units} of {before:units}.",
+    "Plan",
+)
+TYPED_ON_FORECAST = Topic(
+    "typed_on_forecast",
+    "Numbers under Plan on the Forecast sheet were changed: {listed}.",
+    "They do not count there. Type them on the Plan sheet.",
+    "Forecast",
+    warning=True,
+)
+LOST_COLUMNS = Topic(
+    "plan_columns_lost",
+    "Plan had no column headed {dates:some}.",
+    "If a heading was changed, what was typed under it does not count. Type it again under the date.",
+    "Plan",
+    warning=True,
+)
+ROUNDED = Topic(
+    "plan_rounded",
+    "The whole plan had been rounded to {decimals} decimals.",
+    "Cells that differ only by that ({count:,}) were not taken as overrides.",
+    "Plan",
+    warning=True,
 )
 
 
 @dataclass(frozen=True)
 class Typed:
-    cells: pd.DataFrame  # Item, Branch, Date, Quantity, Period, Reason (the row's note)
-    notes: pd.DataFrame  # Item, Branch, Note: those that were written, changed or cleared
+    cells: pd.DataFrame  # the keys, Date, Quantity, Period, Reason (the row's note)
+    notes: pd.DataFrame  # the keys and Note: those that were written, changed or cleared
     found: pd.DataFrame  # the Plan table as it stands, with its period under Value
     beside: Mask  # the sheet's cells that are filled in and no part of the table
 
 
-def read_typed(grid: Grid | None, record: Record | None, overrides: OverrideSheet, findings: Findings) -> Typed:
+def read_typed(grid: Grid | None, record: Record | None, overrides: Overrides, findings: Findings) -> Typed:
     """Sorting, filtering and deleting rows change nothing. What could not be kept stops the work, by its cell."""
+    versions = [] if record is None else [version for version in (record.shown, record.previous) if len(version)]
+    indexes = [SeriesIndex.of(version) for version in versions]
+    keys = shown_keys(*indexes)  # a column for any other is the user's own
     if grid is None or not grid.filled[1:].any():
-        grid = Grid.from_rows([PLAN_COLUMNS])
-    wide = _table_rows(Wide.read(grid, PLAN_COLUMNS), record)
+        grid = Grid.from_rows([[*keys, *ABOUT]])
+    changing = [key for key in keys if any(key not in shown_keys(index) for index in indexes)]
+    wide = _table_rows(Wide.read(grid, (*keys, *ABOUT), changing), record)
     if record is None and wide.body.height:
         raise InputError(f"The hidden sheet Record is empty, so typed cells cannot be told. {RESTORE}", grid.place())
 
-    found = wide.texts(*PLAN_COLUMNS).assign(Correction=plain_numbers(wide.column("Correction"))[:, 0])
+    found = wide.texts(*KEYS, *ABOUT).assign(Correction=plain_numbers(wide.column("Correction"))[:, 0])
     entered, written_as_percent = _entered(wide)
     found = found.join(entered)
     if record is not None and record.branch:
@@ -57,8 +99,7 @@ def read_typed(grid: Grid | None, record: Record | None, overrides: OverrideShee
     numbers = found[dates].to_numpy(float)
     _check_repeats(wide, found)
 
-    versions = [] if record is None else [record.shown, record.previous]
-    written = [_beside(version, found) for version in versions if len(version)] or [found]
+    written = [_beside(version, found) for version in versions] or [found]
     versions_numbers = [version[dates].to_numpy(float) for version in written]
     unlike = [differs(numbers, before) for before in versions_numbers]
     changed = np.isfinite(numbers) & np.all(unlike, axis=0)
@@ -74,13 +115,8 @@ def read_typed(grid: Grid | None, record: Record | None, overrides: OverrideShee
         changed = np.where(percents, differs(numbers, recorded), changed)
     _check_quantities(wide, changed & (numbers < 0))
     if (cleared := np.isnan(numbers) & np.isfinite(recorded)).any():
-        findings.add(
-            f"Cells of the plan were cleared ({cleared.sum():,}).",
-            CLEARED_IN_BRANCH if record is not None and record.issue else CLEARED,
-            sheet="Plan",
-            cell=wide.cells.addresses(cleared),
-            warning=True,
-        )
+        topic = CLEARED_IN_BRANCH if record is not None and record.issue else CLEARED
+        findings.note(topic, cell=wide.cells.addresses(cleared), count=cleared.sum())
 
     period = _period_shown(record, dates)
     rows, steps = np.nonzero(changed)
@@ -88,9 +124,9 @@ def read_typed(grid: Grid | None, record: Record | None, overrides: OverrideShee
     cells = cells.assign(Date=_days(wide)[steps], Quantity=numbers[rows, steps], Period=period)
     if record is not None and len(cells):
         doubtful = changed.copy()
-        doubtful[changed] = ~overrides.confirms(cells, record.snapshot.calendar)
+        doubtful[changed] = ~among(cells, overrides.entries, record.snapshot.calendar)
         check_reshuffled(wide.cells, numbers, recorded, doubtful)
-        check_proportion(wide.cells, numbers, recorded, _most(record, found), doubtful, record.snapshot.cycle)
+        check_proportion(wide.cells, numbers, recorded, _most(record, found), doubtful, record.snapshot)
     noted = np.all([found["Note"] != version["Note"].fillna("") for version in written], axis=0)
     return Typed(cells, found.loc[noted, list(NOTES)], found.assign(Value=period), _beside_table(grid, wide))
 
@@ -118,13 +154,8 @@ def _with_percents_applied(wide: Wide, numbers: Floats, recorded: Floats, percen
         if (where & percents).any():
             raise InputError(problem, wide.cells.first(where & percents)[1])
     applied = np.where(percents, (recorded * (1 + numbers)).round(DECIMALS), numbers)
-    findings.add(
-        f"Percents were typed over the plan ({percents.sum():,}).",
-        f"Each changed the number that stood there: {numbers[percents][0] * 100:+g}% made"
-        f" {amount(applied[percents][0])} of {amount(recorded[percents][0])}.",
-        sheet="Plan",
-        cell=wide.cells.addresses(percents),
-    )
+    first = {"percent": numbers[percents][0] * 100, "after": applied[percents][0], "before": recorded[percents][0]}
+    findings.note(PERCENTS, cell=wide.cells.addresses(percents), count=percents.sum(), **first)
     return applied
 
 
@@ -134,38 +165,32 @@ def _most(record: Record, found: pd.DataFrame) -> Floats:
     most = np.maximum(snapshot.plan, snapshot.corrected).max(axis=1)
     if record.most_sold is not None:
         most = np.fmax(most, record.most_sold)
-    return pick(most, positions(row_keys(found["Item"], found["Branch"]), snapshot.keys), most.max())
+    return pick(most, snapshot.index.find(found), most.max())
 
 
 def warn_of_typing_on_forecast(grid: Grid | None, record: Record, findings: Findings) -> None:
     """The Forecast sheet has a column named Plan too, but it only reports."""
-    if grid is None or not grid.height or not {"Item", "Branch", "Date", "Plan"} <= set(grid.take([0]).texts()[0]):
+    written = record.snapshot
+    names = (*shown_keys(written.index), "Date", "Plan")
+    if grid is None or not grid.height or not set(names) <= set(grid.take([0]).texts()[0]):
         return
-    wide, written = Wide.read(grid, ("Item", "Branch", "Date", "Plan")), record.snapshot
-    cells = wide.texts("Item", "Branch", "Date").assign(Period=written.calendar.period)
+    wide = Wide.read(grid, names)
+    cells = wide.texts(*KEYS, "Date").assign(Period=written.calendar.period)
     cells["Date"] = pd.to_datetime(cells["Date"], format="%Y-%m-%d", errors="coerce")
     shown = plain_numbers(wide.column("Plan"))[:, 0]
     # More than rounding explains.
     if len(rows := np.flatnonzero(np.abs(shown - written.locate(cells).of(written.plan)) > 0.5)):
-        listed = (f"{label(cell.Item, cell.Branch)} on {cell.Date:%Y-%m-%d}" for cell in cells.iloc[rows].itertuples())
-        values = (f"{name} ({amount(number)})" for name, number in zip(listed, shown[rows], strict=True))
-        findings.add(
-            f"Numbers under Plan on the Forecast sheet were changed: {some(values, len(rows))}.",
-            "They do not count there. Type them on the Plan sheet.",
-            sheet="Forecast",
-            cell=wide.column("Plan").address(rows[0], 0),
-            warning=True,
-        )
+        changed = zip(SeriesIndex.of(cells.iloc[rows]).labels(), cells["Date"].iloc[rows], shown[rows], strict=True)
+        listed = some((f"{name} on {day:%Y-%m-%d} ({amount(number)})" for name, day, number in changed), len(rows))
+        findings.note(TYPED_ON_FORECAST, cell=wide.column("Plan").address(rows[0], 0), listed=listed)
 
 
 def _table_rows(wide: Wide, record: Record | None) -> Wide:
     """The table's rows: down to the first gap or totals row below the last item that we wrote."""
-    codes = wide.texts("Item", "Branch")
-    known = np.zeros(len(codes), dtype=bool)
-    if record is not None:
-        known = positions(row_keys(codes["Item"], codes["Branch"]), record.snapshot.keys) >= 0
+    codes = wide.texts(*KEYS)
+    known = record.snapshot.index.find(codes) >= 0 if record else np.zeros(len(codes), dtype=bool)
     nameless, filled = (codes["Item"] == "").to_numpy(), wide.filled
-    totals = ~known & np.array([bool(SUM.fullmatch(item)) for item in codes["Item"]], dtype=bool)
+    totals = ~known & np.array([is_total(item, "likely") for item in codes["Item"]], dtype=bool)
     below = np.cumsum(known[::-1])[::-1] == 0
     inside = filled & (np.cumsum(below & (nameless | totals)) == 0)
     if (inside & nameless).any():
@@ -177,8 +202,7 @@ def _table_rows(wide: Wide, record: Record | None) -> Wide:
 def _warn_of_lost_columns(wide: Wide, record: Record, findings: Findings) -> None:
     lost = [date for date in period_headings(record.shown) if date not in wide.periods]
     if lost and record.previous.empty:
-        action = "If a heading was changed, what was typed under it does not count. Type it again under the date."
-        findings.add(f"Plan had no column headed {some(lost)}.", action, sheet="Plan", warning=True)
+        findings.note(LOST_COLUMNS, dates=lost)
 
 
 def _beside_table(grid: Grid, wide: Wide) -> Mask:
@@ -198,7 +222,7 @@ def _days(wide: Wide) -> pd.DatetimeIndex:
 
 def _beside(version: pd.DataFrame, found: pd.DataFrame) -> pd.DataFrame:
     """A table that we wrote, in the rows and columns of the one that we found."""
-    rows = positions(row_keys(found["Item"], found["Branch"]), row_keys(version["Item"], version["Branch"]))
+    rows = SeriesIndex.of(version).find(found)
     return version.reindex(index=rows, columns=found.columns).reset_index(drop=True)
 
 
@@ -222,13 +246,13 @@ def _check_quantities(wide: Wide, impossible: Mask) -> None:
 
 
 def _check_repeats(wide: Wide, found: pd.DataFrame) -> None:
-    keys = row_keys(found["Item"], found["Branch"])
+    keys = row_ids(found)
     first = positions(keys, keys)
     numbers, notes = found[list(wide.periods)].to_numpy(float), found["Note"].to_numpy()
     if (unlike := differs(numbers, numbers[first]).any(axis=1) | (notes != notes[first])).any():
         row, items = int(unlike.argmax()), wide.column("Item")
         raise InputError(
-            f"{label(*found.loc[row, ['Item', 'Branch']])} has two rows that differ: this one, and the one at"
+            f"{label(*found.loc[row, list(KEYS)])} has two rows that differ: this one, and the one at"
             f" {items.address(first[row], 0)}. Keep one of them.",
             items.place(row),
         )
@@ -272,11 +296,6 @@ def _rounded_by_a_program(numbers: Floats, recorded: Floats, changed: Mask, find
     for decimals in range(DECIMALS) if changed.any(axis=1).sum() >= ROUNDED_ROWS else ():
         rounded = changed & (np.abs(numbers - recorded) <= 0.5001 * 10.0**-decimals)
         if rounded.any(axis=1).sum() >= ROUNDED_ROWS and not differs(numbers, numbers.round(decimals)).any():
-            findings.add(
-                f"The whole plan had been rounded to {decimals} decimals.",
-                f"Cells that differ only by that ({rounded.sum():,}) were not taken as overrides.",
-                sheet="Plan",
-                warning=True,
-            )
+            findings.note(ROUNDED, decimals=decimals, count=rounded.sum())
             return rounded
     return np.zeros_like(changed)

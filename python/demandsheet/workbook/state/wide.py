@@ -1,6 +1,7 @@
 """Reading back our own wide tables (Plan, Record, Archive): a few named columns, and one per period."""
 
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,8 @@ from demandsheet.core.errors import InputError
 from demandsheet.core.keys import code_key
 from demandsheet.io.amounts import readings
 from demandsheet.io.grid import Grid
+
+Sheets = Callable[[str], Grid | None]  # a sheet's cells by its name; None where there is no such sheet
 
 DATE_HEADING = r"\d{4}-\d\d-\d\d"
 
@@ -24,7 +27,10 @@ class Wide:
     periods: dict[str, int]
 
     @classmethod
-    def read(cls, grid: Grid, names: tuple[str, ...], period_heading: str = DATE_HEADING) -> "Wide":
+    def read(
+        cls, grid: Grid, names: Sequence[str], optional: Sequence[str] = (), period_heading: str = DATE_HEADING
+    ) -> "Wide":
+        """Those of `names` that are `optional` may be missing, and are then blank."""
         spellings = {code_key(name): name for name in names}
         named: dict[str, int] = {}
         periods: dict[str, int] = {}
@@ -36,7 +42,7 @@ class Wide:
                 named[heading] = column
             elif re.fullmatch(period_heading, heading):
                 periods[heading] = column
-        if missing := [name for name in names if name not in named]:
+        if missing := [name for name in names if name not in named and name not in optional]:
             raise InputError(f"Row 1 has lost the heading {missing[0]}. Put that column back.", grid.place())
         return cls(grid.take(slice(1, None)), named, periods)
 
@@ -57,7 +63,8 @@ class Wide:
         return self.body.column(self.named[heading])
 
     def texts(self, *headings: str) -> pd.DataFrame:
-        return pd.DataFrame({heading: self.column(heading).texts()[:, 0] for heading in headings}, dtype=object)
+        columns = {name: self.column(name).texts()[:, 0] if name in self.named else "" for name in headings}
+        return pd.DataFrame(columns, index=range(self.body.height), dtype=object)
 
     def numbers(self, remedy: str) -> pd.DataFrame:
         """The period columns, NaN where blank. A cell that is no number stops the work, so that it is not lost."""

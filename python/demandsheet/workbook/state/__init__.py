@@ -1,0 +1,1 @@
+"""Between cells and planning: reading what a workbook remembers and what was typed in it, and writing that back."""
