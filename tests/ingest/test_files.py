@@ -111,6 +111,13 @@ def test_broken_lines_are_refused(tmp_path, line, message):
         Read(text_file(tmp_path, as_text(ROWS[:3]) + line + as_text(ROWS[3:])))
 
 
+@pytest.mark.parametrize("block", [200, 1 << 22])
+def test_an_open_quotation_mark_is_named_by_its_line(tmp_path, monkeypatch, block):
+    monkeypatch.setattr(textfiles, "BLOCK", block)
+    with pytest.raises(InputError, match="quotation mark in line 29 "):
+        Read(text_file(tmp_path, "Title\n" + as_text(ROWS * 3) + '"' + as_text(ROWS * 20)))
+
+
 @pytest.mark.parametrize("name", ["a.xlsx", "a.xls", "a.ods", "a.parquet", "a.csv.gz", "a.csv", "a.pdf"])
 def test_a_file_that_is_not_what_it_says(tmp_path, name):
     (tmp_path / name).write_bytes(random.Random(1).randbytes(3000))

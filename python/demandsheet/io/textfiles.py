@@ -7,12 +7,14 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from statistics import median_low
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from demandsheet.core.arrays import Ints
 from demandsheet.core.errors import InputError, Place
 from demandsheet.core.limits import check_rows, check_unpacked
 from demandsheet.io.grid import SHEET_COLUMNS, Grid
@@ -87,54 +89,60 @@ def _delimiter(lines: list[str]) -> str:
     return (dialect and dialect.delimiter) or ","  # a single column has none
 
 
-def _parsed(text: str, delimiter: str, width: int, place: Place) -> tuple[pa.Table, list[pyarrow.csv.InvalidRow]]:
-    """The lines that have so many fields, and the others."""
+def _parsed(text: str, delimiter: str, width: int, place: Place) -> tuple[list[pa.Array], Ints, Ints, list[str]]:
+    """The cells of the lines that have so many fields, column by column; and the others' rows, lengths and texts."""
     if width > SHEET_COLUMNS:
         raise InputError(f"A line has over {SHEET_COLUMNS:,} fields. Put one item and date on each line.", place)
-    others: list[pyarrow.csv.InvalidRow] = []
+    others: list[Any] = []  # flat, since the cycle collector would walk a list of tuples again and again
 
     def set_aside(line: pyarrow.csv.InvalidRow) -> str:
-        others.append(line)
+        others.extend(line)
         return "skip"
 
-    names = [str(number) for number in range(width)]
+    names, batches = [str(number) for number in range(width)], list[pa.RecordBatch]()
     try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(text.encode()),
-            # Arrow numbers the lines only on one thread.
-            pyarrow.csv.ReadOptions(column_names=names, block_size=BLOCK, use_threads=False),
-            pyarrow.csv.ParseOptions(
-                delimiter=delimiter,
-                newlines_in_values='"' in text,
-                ignore_empty_lines=False,
-                invalid_row_handler=set_aside,
-            ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.dictionary(pa.int32(), pa.string()))),
+        batches.extend(
+            pyarrow.csv.open_csv(
+                pa.BufferReader(text.encode()),
+                pyarrow.csv.ReadOptions(column_names=names, block_size=BLOCK, use_threads=False),  # threads lose count
+                pyarrow.csv.ParseOptions(
+                    delimiter=delimiter,
+                    newlines_in_values='"' in text,
+                    ignore_empty_lines=False,
+                    invalid_row_handler=set_aside,
+                ),
+                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.dictionary(pa.int32(), pa.string()))),
+            )
         )
-    except pa.ArrowInvalid:
-        raise InputError("A line has no end: a quotation mark is never closed. Remove it.", place) from None
-    return table, others
+    except pa.ArrowInvalid:  # the line outgrew a block
+        raise _unclosed(sum(map(len, batches)) + len(others) // 4, place) from None
+    cells = [batch.column(column) for column in range(width) for batch in batches]
+    return cells, np.array(others[2::4], np.int64) - 1, np.array(others[1::4], np.int64), others[3::4]
+
+
+def _unclosed(row: int, place: Place) -> InputError:
+    return InputError(f"A quotation mark in line {row + 1} is never closed. Remove it.", place)
 
 
 def _grid(text: str, delimiter: str, usual: int, place: Place) -> Grid:
-    """A table has one width, so lines without the `usual` number of fields are padded and make a second one."""
-    table, others = _parsed(text, delimiter, usual, place)
-    tables, lengths = [table], np.full(len(table) + len(others), usual)
-    rows = np.array([line.number - 1 for line in others], np.int64)
-    lengths[rows] = [line.actual_columns for line in others]
+    """Arrow takes lines of one length, so those without the `usual` number of fields are padded and read after."""
+    cells, rows, other_lengths, others = _parsed(text, delimiter, usual, place)
+    count = sum(map(len, cells))
+    lengths = np.full(count // usual + len(others), usual)
+    lengths[rows] = other_lengths
     width = int(lengths.max())
     if width * len(lengths) > CELLS_PER_CHARACTER * len(text) + FREE_CELLS:
         raise InputError(f"Line {lengths.argmax() + 1} has far more fields than the others. Remove it.", place)
     if others:
-        padded = "".join(f"{line.text}{delimiter * (width - line.actual_columns)}\n" for line in others)
-        table, unclosed = _parsed(padded, delimiter, width, place)
+        missing = (width - other_lengths).tolist()
+        lines = [f"{line}{delimiter * fields}\n" for line, fields in zip(others, missing, strict=True)]
+        padded, *_, unclosed = _parsed("".join(lines), delimiter, width, place)
         if unclosed:
-            raise InputError(f"A quotation mark in line {rows[-1] + 1} is never closed. Remove it.", place)
-        tables.append(table)
-    chunks = [chunk for table in tables for column in table.columns for chunk in column.chunks]
-    chunks = pa.chunked_array([pa.array([""]).dictionary_encode(), *chunks]).unify_dictionaries().chunks
+            raise _unclosed(rows[-1], place)
+        cells += padded
+    chunks = pa.chunked_array([pa.array([""]).dictionary_encode(), *cells]).unify_dictionaries().chunks
     found = np.concatenate([np.asarray(chunk.indices) for chunk in chunks])[1:]
-    codes, padded_codes = np.split(found, [len(tables[0]) * usual])
+    codes, padded_codes = np.split(found, [count])
     codes = codes.reshape(usual, -1)
     if others:
         codes = np.pad(codes, [(0, width - usual), (0, 0)])
