@@ -38,7 +38,8 @@ def read_drivers(sold: Demand, items: pd.DataFrame, table: Table | None, steps: 
 
     Where the table gives none, Price and Cost are those of `items`, and other drivers are 0.
     """
-    values = {name: items[[name]].to_numpy(float) for name in LASTING if items[name].notna().any()}
+    listed = {name: items[name].to_numpy(float)[:, None] for name in LASTING}
+    values = {name: amounts for name, amounts in listed.items() if np.isfinite(amounts).any()}
     if table is None or table.frame.empty:
         return Drivers(values)
     frame, calendar = table.frame.reset_index(drop=True), replace(sold.calendar, length=sold.calendar.length + steps)

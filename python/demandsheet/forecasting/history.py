@@ -24,8 +24,8 @@ class History:
 def history_at(inputs: Inputs, origin: int, steps: int, settings: Settings, findings: Findings) -> History:
     """From the first `origin` periods alone. Coming promotions are looked up for `steps` periods."""
     sold = inputs.sold.before(origin)
-    succession = link_items(sold, inputs.items, findings)
-    cleaned, promotions = without_part_launches(sold, inputs.items, findings), None
+    succession = link_items(sold, inputs.cycles, findings)
+    cleaned, promotions = without_part_launches(sold, inputs.cycles, findings), None
     if inputs.events is not None:
         events = known_at(inputs.events, sold, inputs.sold.calendar)
         cleaned = take_out(cleaned, events, findings)

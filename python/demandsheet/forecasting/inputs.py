@@ -13,6 +13,7 @@ from demandsheet.core.settings import Settings
 from demandsheet.evaluation.backtest import STEPS
 from demandsheet.forecasting.drivers import read_drivers
 from demandsheet.forecasting.events.listing import list_events
+from demandsheet.forecasting.lifecycle.entries import LifeCycles
 from demandsheet.forecasting.lifecycle.launches import with_new_items
 from demandsheet.forecasting.lifecycle.succession import link_items
 from demandsheet.ingest.items import align_items
@@ -25,6 +26,7 @@ from demandsheet.models.registry import check_model
 class Inputs:
     sold: Demand  # with a row for each new item after those that have sales
     items: pd.DataFrame
+    cycles: LifeCycles
     models: Texts  # each row's own, else the settings'
     events: pd.DataFrame | None = None  # as `list_events` gives them
 
@@ -41,13 +43,17 @@ def gather_inputs(
     if items is not None:
         sales = with_new_items(sales, items.frame)
     frame = align_items(items, sales, findings)
-    succession = link_items(sales.demand, frame, Findings())  # the forecast says what it finds
-    frame[CATEGORY] = succession.inherited(frame[CATEGORY].to_numpy(dtype=object), only_blanks=True)
-    groups = frame.filter([*USUAL_GROUPS, *settings.groups, *sales.demand.index.groups])
-    sold = replace(sales.demand, index=sales.demand.index.with_columns(groups.loc[:, ~groups.columns.duplicated()]))
+    cycles = LifeCycles.of(frame)
+    succession = link_items(sales.demand, cycles, Findings())  # the forecast says what it finds
+    if succession.links:
+        frame[CATEGORY] = succession.inherited(frame[CATEGORY].to_numpy(dtype=object), only_blanks=True)
+    groups = {
+        name: frame[name] for name in (*USUAL_GROUPS, *settings.groups, *sales.demand.index.groups) if name in frame
+    }
+    sold = replace(sales.demand, index=sales.demand.index.with_columns(groups))
     sold = replace(sold, drivers=read_drivers(sold, frame, drivers, max(settings.horizon, STEPS), findings))
     models = np.array([name.lower() or settings.model for name in frame["Model"].tolist()], dtype=object)
-    return Inputs(sold, frame, models, list_events(sold, events, sales.events, findings))
+    return Inputs(sold, frame, cycles, models, list_events(sold, events, sales.events, findings))
 
 
 def _check_models(settings: Settings, items: Table | None) -> None:

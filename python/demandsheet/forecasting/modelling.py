@@ -1,8 +1,9 @@
 """Running the models on a history: learning on a sample, then forecasting chunk by chunk, with a substitute."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, fields, replace
 from functools import partial
+from itertools import accumulate
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -35,14 +36,18 @@ class Modelled:
     variance: Floats  # relative to the mean's square; NaN from a model that does not know its own
     models: Texts  # the substitute's name where it stood in
     ran_away: Mask
-    details: pd.DataFrame = field(default_factory=pd.DataFrame)
+    details: list[pd.DataFrame]  # each for some of the rows, whose numbers are its index
 
     @classmethod
     def join(cls, parts: list["Modelled"]) -> "Modelled":
-        columns = ([getattr(part, each.name) for part in parts] for each in fields(cls))
-        mean, variance, models, ran_away, details = columns
-        joined = pd.concat(details, ignore_index=True) if len(parts) > 1 else details[0]
-        return cls(np.vstack(mean), np.vstack(variance), np.hstack(models), np.hstack(ran_away), joined)
+        firsts = accumulate((len(part.mean) for part in parts), initial=0)
+        details = [
+            each.set_axis(each.index + first)
+            for part, first in zip(parts, firsts, strict=False)
+            for each in part.details
+        ]
+        mean, variance, models, ran_away = ([getattr(part, each.name) for part in parts] for each in fields(cls)[:-1])
+        return cls(np.vstack(mean), np.vstack(variance), np.hstack(models), np.hstack(ran_away), details)
 
 
 def histories_of(demand: Demand, values: Floats) -> Histories:
@@ -114,16 +119,12 @@ class Forecaster:
             mean[rows], ran_away[rows] = prediction.mean[:, 0], prediction.ran_away
             if prediction.deciles is not None:
                 variance[rows] = _relative_variance(prediction.deciles, mean[rows])
-            if prediction.details:
+            if self.schedule.detailed and prediction.details:
                 details.append(pd.DataFrame(prediction.details, index=rows))
             if len(rows := rows[np.isnan(mean[rows, 0])]):
                 failed[rows] = True
                 mean[rows] = predict(load_model(SUBSTITUTE), demand.take(rows), treatment, self.schedule).mean[:, 0]
-        by_row = pd.concat(details).reindex(range(len(demand))) if details else _NO_DETAILS.reindex(range(len(demand)))
-        return Modelled(mean, variance, np.where(failed, SUBSTITUTE, names), ran_away, by_row)
-
-
-_NO_DETAILS = pd.DataFrame()
+        return Modelled(mean, variance, np.where(failed, SUBSTITUTE, names), ran_away, details)
 
 
 def _relative_variance(deciles: Floats, mean: Floats) -> Floats:

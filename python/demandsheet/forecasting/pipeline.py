@@ -84,7 +84,7 @@ def forecast_sales(
         None,
     )
     # Start and End come last, and not in the backtest: that scores an item together with those that it replaces.
-    if lifespans := find_lifespans(sold, frame, history.succession, found):
+    if lifespans := find_lifespans(sold, inputs.cycles, history.succession, found):
         ahead, dates = sold.calendar.following(settings.horizon), lifespans.dates()
         estimate = replace(estimate, mean=estimate.mean * lifespans.factors(estimate.mean, ahead))
         frame, on_sale_days = frame.assign(**dates), day_number(np.column_stack(list(dates.values())), ahead)
@@ -114,7 +114,8 @@ class _Run:
     @property
     def details(self) -> pd.DataFrame:
         promotions = self.history.promotions
-        return self.modelled.details.assign(**promotions.details() if promotions else {})
+        details = pd.concat([pd.DataFrame(), *self.modelled.details]).reindex(range(len(self.treatments)))
+        return details.assign(**promotions.details() if promotions else {})
 
 
 class _Pipeline:

@@ -13,6 +13,7 @@ from demandsheet.core.demand import Demand
 from demandsheet.core.findings import Findings, Topic
 from demandsheet.core.keys import code_key
 from demandsheet.core.series_index import SeriesIndex
+from demandsheet.forecasting.lifecycle.entries import LifeCycles
 from demandsheet.ingest.sales.reader import Sales
 
 LATE_START = 0.25  # the part of a period gone before the Start from which its sales understate the demand
@@ -82,18 +83,18 @@ def with_new_items(sales: Sales, items: pd.DataFrame) -> Sales:
     return replace(sales, demand=demand, catalogue=catalogue.fillna(dict.fromkeys(texts, "")))
 
 
-def without_part_launches(demand: Demand, items: pd.DataFrame, findings: Findings) -> Demand:
+def without_part_launches(demand: Demand, cycles: LifeCycles, findings: Findings) -> Demand:
     """Leave out the period of the first sale where the Start lies well inside it, and there is more to go by.
 
     A successor keeps it, since its predecessor sold the rest.
     """
-    start, calendar = items["Start"].to_numpy(dtype="M8[D]"), demand.calendar
+    start, calendar = cycles.start, demand.calendar
     if np.isnat(start).all():
         return demand
     first_sale = (demand.quantity > 0).argmax(axis=1)
     gone = (start - calendar.first_day(first_sale)) / np.timedelta64(1, "D") / calendar.days[first_sale]
-    has_more = demand.quantity.any(axis=1) & ((first_sale < calendar.length - 1) | (items["Similar to"] != ""))
-    partial = np.asarray((gone >= LATE_START) & (gone < 1) & has_more & (items["Replaces"] == ""))
+    has_more = demand.quantity.any(axis=1) & ((first_sale < calendar.length - 1) | (cycles.similar_to != ""))
+    partial = np.asarray((gone >= LATE_START) & (gone < 1) & has_more & (cycles.replaces == ""))
     findings.note(PART_LAUNCH, demand.index.take(partial), period=calendar.period)
     reading = demand.reading.copy()
     reading[partial, first_sale[partial]] = Reading.EXCLUDED

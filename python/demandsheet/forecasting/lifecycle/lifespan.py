@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from demandsheet.core.arrays import Floats, Ints, Mask, ratio
 from demandsheet.core.calendar import Calendar
 from demandsheet.core.demand import Demand
 from demandsheet.core.findings import Findings, Topic
+from demandsheet.forecasting.lifecycle.entries import LifeCycles
 from demandsheet.forecasting.lifecycle.succession import Succession
 
 NO_END = np.datetime64("2099-01-01")  # item masters say 2099 or 9999 for no end at all
@@ -78,9 +78,9 @@ class Lifespans:
         return factors
 
 
-def find_lifespans(demand: Demand, items: pd.DataFrame, succession: Succession, findings: Findings) -> Lifespans | None:
+def find_lifespans(demand: Demand, cycles: LifeCycles, succession: Succession, findings: Findings) -> Lifespans | None:
     """None where no item has a Start, an End or a successor."""
-    start, end = (items[heading].to_numpy(dtype="M8[D]") for heading in ("Start", "End"))
+    start, end = cycles.start, cycles.end
     backwards = end < start
     findings.note(BACKWARDS, demand.index.take(backwards))
     started, ended = ~np.isnat(start) & ~backwards, (end < NO_END) & ~backwards

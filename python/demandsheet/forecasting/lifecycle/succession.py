@@ -6,7 +6,6 @@ from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from demandsheet.core.arrays import Floats, Mask, Texts, group_sums, kept_whole, known_mean, whole_units
 from demandsheet.core.bookings import Reading
@@ -14,6 +13,7 @@ from demandsheet.core.demand import Demand
 from demandsheet.core.findings import Findings, Topic, some
 from demandsheet.core.keys import KEYS
 from demandsheet.core.series_index import SeriesIndex
+from demandsheet.forecasting.lifecycle.entries import LifeCycles
 from demandsheet.forecasting.lifecycle.launches import codes_in
 from demandsheet.forecasting.lifecycle.stops import off_sale
 
@@ -96,9 +96,9 @@ class Succession:
         return handed
 
 
-def link_items(demand: Demand, items: pd.DataFrame, findings: Findings) -> Succession:
-    """`items` is row for row with `demand`. A link that cannot hold is reported and left out."""
-    replaced, similar = (items[heading].to_numpy(dtype=object) for heading in ("Replaces", "Similar to"))
+def link_items(demand: Demand, cycles: LifeCycles, findings: Findings) -> Succession:
+    """A link that cannot hold is reported and left out."""
+    replaced, similar = cycles.replaces, cycles.similar_to
     if not len(linked := np.flatnonzero((replaced != "") | (similar != ""))):
         return Succession([])
     index, place = demand.index, demand.index.numbers(*KEYS[1:]).tolist()
