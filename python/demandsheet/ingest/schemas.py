@@ -183,4 +183,4 @@ DRIVERS = Spec(
     required=("Date",),
     further=_driver,
 )
-SPECS = {spec.name: spec for spec in (ITEMS, ORDERS, EVENTS, OVERRIDES, BUDGET)}
+SPECS = {spec.name: spec for spec in (ITEMS, ORDERS, EVENTS, DRIVERS, OVERRIDES, BUDGET)}
