@@ -9,13 +9,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl.comments import Comment
 
+from demandsheet.core.findings import Findings
 from demandsheet.io.grid import Grid
 from demandsheet.workbook.book import Cell, Entry, Move
+from demandsheet.workbook.checksum import cell_hashes
 from demandsheet.workbook.draft import Draft
 from demandsheet.workbook.file import FileBook
-from demandsheet.workbook.fingerprints import cell_hashes, edited_inputs, leave_fingerprints
+from demandsheet.workbook.fingerprints import edited_inputs
+from demandsheet.workbook.saving import editing
 from demandsheet.workbook.sheet_cells import SheetCells
-from demandsheet.workbook.sheets import VIEW
+from demandsheet.workbook.sheets import LAYOUT
+from demandsheet.workbook.tables import Arrangement
 
 VALUES = [None, 0, 1, True, "1", 1 / 3, -2.5, 4006381333931, 4006381333932, "=A1", "Größe", datetime.date(2025, 3, 1)]
 values = st.sampled_from(VALUES[:-1])
@@ -30,15 +34,16 @@ def test_a_saved_sheet_is_as_foreseen_and_counts_as_unedited(tmp_path_factory, r
     draft = Draft(book)
     draft.fill("Sales", pd.DataFrame(rows, columns=list("abc"), dtype=object), draft.extent("Sales"))
     draft.put("Sales", entries)
-    leave_fingerprints(draft)
-    assert VIEW in draft.written
+    Arrangement(draft, [], Findings()).write({})
+    assert LAYOUT in draft.written
     foreseen = draft.after("Sales").grid
     draft.commit()
     book.save(path)
     saved = SheetCells.of(FileBook(path), "Sales").grid
     assert np.argwhere(saved.filled).tolist() == np.argwhere(foreseen.filled).tolist()
     assert saved.texts()[saved.filled].tolist() == foreseen.texts()[foreseen.filled].tolist()
-    assert edited_inputs(FileBook(path)) == []
+    assert FileBook(path).is_as_refreshed
+    assert edited_inputs(Draft(FileBook(path))) == []  # by the cells, not by the file
 
 
 def test_values_differ_unless_only_in_a_fractions_last_digits():
@@ -58,3 +63,13 @@ def test_comments_move_only_with_the_other_writes(workbook):
     assert list(book.comments("Sales")) == [Cell(1, 0)]
     draft.commit()
     assert list(book.comments("Sales")) == [Cell(2, 0)]
+
+
+def test_a_file_is_as_refreshed_until_any_part_of_it_changes(workbook):
+    assert FileBook(workbook).is_as_refreshed
+    with editing(workbook) as book:
+        book.put("Notes", {Cell(1, 4): Entry("Called the supplier")})
+    assert (FileBook(workbook).is_as_refreshed, edited_inputs(FileBook(workbook))) == (False, [])
+    with editing(workbook) as book:
+        book.put("Items", {Cell(1, 4): Entry(7)})
+    assert edited_inputs(FileBook(workbook)) == ["Items"]

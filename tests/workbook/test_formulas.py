@@ -33,3 +33,9 @@ def test_references_roll_with_the_periods():
     )
     assert renamed("=[@[2025-01-01]]", "Plan", changes, inside=True) == "=[@[2025-02-01]]"
     assert renamed("=SUM(Plan[2025-03-01])", "Plan", changes) == "=SUM(#REF!)"
+
+
+def test_references_keep_their_period_when_a_key_comes_or_goes():
+    plain, by_channel = ["Item", "Note", "2025-01-01"], ["Item", "Channel", "Note", "2025-02-01"]
+    assert changed_headings(plain, by_channel) == {"2025-01-01": "2025-02-01"}
+    assert changed_headings(by_channel, plain) == {"2025-02-01": "2025-01-01", "Channel": None}

@@ -13,6 +13,7 @@ from demandsheet.core.findings import Findings
 from demandsheet.io.grid import Grid
 from demandsheet.workbook.book import Cell, Entry
 from demandsheet.workbook.checksum import cell_hashes, changed_cells, row_checksums
+from demandsheet.workbook.draft import Draft
 from demandsheet.workbook.saving import editing
 from demandsheet.workbook.tables import Arrangement
 from tests.workbook.exports import items, sales
@@ -120,10 +121,10 @@ def test_a_save_through_libreoffice_is_no_change(workbook, tmp_path):
     halfway = 0.125 + (np.arange(200) + 0.5) * 2.0**-26  # between two float32s
     frame = pd.DataFrame({"Item": list(map(str, range(200))), "Gain over naive": halfway, "Remark": "one\r\ntwo"})
     with editing(workbook) as book:
-        arrangement = Arrangement(book, [], Findings())
+        arrangement = Arrangement(draft := Draft(book), [], Findings())
         arrangement.add("Accuracy", frame)
-        for filling in arrangement.fillings():
-            filling.write(book)
+        arrangement.write({})
+        draft.commit()
     (saved,) = saved_by_libreoffice(tmp_path / "saved", workbook)
     assert [row["Gain over naive"] for row in records(saved, "Accuracy")] != halfway.tolist()
     demandsheet.refresh(saved)

@@ -9,11 +9,12 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from demandsheet.core.findings import Findings
+from demandsheet.core.findings import Findings, Topic
 from demandsheet.io.atomic import copy_access, replacing, writing
 
 VERSIONS = 5
 KEPT = "The previous version is kept as"
+BACKUP = Topic("backup", KEPT + " {path}.")
 _LONGEST_STEM = 50  # it stands twice in a copy's path, and Excel opens no path beyond 218 characters
 
 
@@ -44,4 +45,4 @@ def keep_version(path: Path, findings: Findings, write: Callable[[Path], object]
     for _, file in versions[-VERSIONS:-1]:
         with suppress(OSError):  # the file may have been made private since
             file.chmod(file.stat().st_mode & original.stat().st_mode)
-    findings.add(f"{KEPT} {versions[-1][1]}.", "")
+    findings.note(BACKUP, path=versions[-1][1])

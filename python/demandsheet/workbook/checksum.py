@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from demandsheet.core.arrays import Mask
+from demandsheet.core.arrays import Ints, Mask
 from demandsheet.io.grid import Grid, cell_text
 
-_TEXT_COMPARED = 255  # characters, since a very long text is cut when it is written
+_TEXT_COMPARED = 16_000  # characters, since a very long text is cut when it is written
 # Results often lie just halfway between two float32s, where the digits after LibreOffice's 15 would decide.
 _NUDGE = 1 + math.pi * 1e-10
 _PRIME = 65_521
@@ -21,26 +21,49 @@ _ROW = np.dtype([("key", "<u4"), ("plain", "<u2"), ("weighted", "<u2")])
 Hashes = NDArray[np.uint64]
 
 
-def cell_hashes(grid: Grid, nudged: bool = True) -> Hashes:
+def cell_hashes(grid: Grid) -> Hashes:
     """0 for a blank. Saving with another program does not change them, though it may round the last digits."""
     values, index = grid.distinct()
-    figures = np.array([value if type(value) is float else _as_number(value) for value in values])
-    with np.errstate(over="ignore"):
-        rounded = (figures * _NUDGE if nudged else figures).astype(np.float32)
-        hashes: Hashes = pd.util.hash_array(rounded + 0)  # adding 0 makes 0 of -0
+    figures = np.array([value if type(value) is float else _as_number(value) for value in values.tolist()], float)
+    with np.errstate(over="ignore", invalid="ignore"):
+        whole = np.rint(figures)  # a long code must count to its last digit
+        exact = (np.abs(figures - whole) <= np.abs(whole) * 1e-13) & (np.abs(whole) < 1e15)
+        rounded = np.where(exact, whole, (figures * _NUDGE).astype(np.float32)) + 0  # adding 0 makes 0 of -0
+    hashes: Hashes = pd.util.hash_array(rounded) | np.uint64(1)
     hashes[~np.isfinite(figures)] = 0  # these are written as blanks
     return hashes[index]
+
+
+def format_1_hashes(grid: Grid) -> Hashes:
+    """What the checksums in a workbook of format 1 were made from."""
+
+    def number(value: object) -> float:
+        if isinstance(value, numbers.Real):
+            return float(value)
+        text = value.isoformat()[:10] if isinstance(value, date) else cell_text(value).replace("\r\n", "\n")[:255]
+        return zlib.crc32(text.encode(errors="replace")) if text else math.nan
+
+    values, index = grid.distinct()
+    figures = np.array(list(map(number, values)))
+    with np.errstate(over="ignore"):
+        return np.where(np.isfinite(figures), pd.util.hash_array(figures.astype(np.float32) + 0), np.uint64(0))[index]
+
+
+def row_hashes(cells: Hashes, columns: Ints) -> Hashes:
+    """One for each row of `cell_hashes`, whose columns have these numbers. 0 for a blank row."""
+    return cells @ (pd.util.hash_array(columns + 1) | np.uint64(1))
+
+
+def fingerprint(grid: Grid | None) -> str:
+    """Of a whole sheet. The order of its rows counts: sales without dates have nothing else."""
+    rows = row_hashes(cell_hashes(grid), grid.column_numbers) if grid else np.zeros(0, np.uint64)
+    return f"x{zlib.crc32(rows[rows != 0].tobytes()):08x}"
 
 
 def checksum(hashes: Hashes) -> str:
     """Of a block of cells. Sorting its rows does not change it."""
     sums = hashes.sum(axis=0)
     return f"x{zlib.crc32(sums[sums != 0].tobytes()):08x}"
-
-
-def sheet_checksum(grid: Grid) -> str:
-    """Of a sheet that an export filled, as every format has it."""
-    return checksum(cell_hashes(grid, nudged=False))
 
 
 def row_checksums(hashes: Hashes, keys: list[int]) -> bytes:
@@ -77,10 +100,11 @@ def _row_sums(hashes: Hashes, keys: list[int]) -> NDArray[np.void]:
 
 
 def _as_number(value: object) -> float:
+    """For text, a whole number far from any that a sheet holds."""
     if type(value) is not str:  # asked first, since the other questions are slow
-        if isinstance(value, numbers.Real):
+        if isinstance(value, numbers.Real) and not isinstance(value, bool):
             return float(value)
         if isinstance(value, date):
-            value = value.isoformat()[:10]
+            value = str(value)[:19].removesuffix(" 00:00:00")  # a sheet keeps no zone, and rounds parts of a second
     text = cell_text(value).replace("\r\n", "\n")[:_TEXT_COMPARED]
-    return zlib.crc32(text.encode(errors="replace")) if text else math.nan
+    return -(2.0**49) - zlib.crc32(text.encode("utf-8", "replace")) if text else math.nan

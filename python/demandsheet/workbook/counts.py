@@ -24,7 +24,7 @@ from demandsheet.ingest.schemas import ITEMS
 from demandsheet.ingest.tables import Table, read_table
 from demandsheet.io.grid import Grid
 from demandsheet.planning.positions import RECENT_DAYS, last_day_sold
-from demandsheet.workbook.book import Book, Cell, Entry, Extent
+from demandsheet.workbook.book import Book, Cell, Entry
 from demandsheet.workbook.sheet_cells import SheetCells, table_headings
 from demandsheet.workbook.sheets import COUNTS, SHEETS
 from demandsheet.workbook.state.record import read_record
@@ -100,8 +100,9 @@ class Counts:
         days = np.where(self._ours & counted & np.isnat(self._days), end, self._days)
         fillings = dict(self._inputs)
         if changes := self._changes(days):
-            unchanged = Filling("Items", pd.DataFrame(), Extent(0, 0))
-            fillings["Items"] = _with_dates(fillings.get("Items", unchanged), changes, self._book.formulas("Items"))
+            fillings["Items"] = _with_dates(
+                fillings.get("Items", Filling("Items")), changes, self._book.formulas("Items")
+            )
         ours = np.where(self._ours, days.astype(str), "")
         rows = pd.DataFrame({"Row": self._keys, COUNT: self._counts, DATE: ours, "Exported": self._exported})[counted]
         sales = pd.DataFrame({"Sales end": [str(end)], "Sales cells": self._sales_cells})

@@ -21,6 +21,7 @@ class Draft:
         self.book, self.dry_run = book, dry_run
         self.read: Callable[[str], Grid | None] = cache(book.read)
         self.formulas: Callable[[str], dict[Cell, str]] = cache(book.formulas)
+        self.only_results: set[str] = set()  # sheets on which a write loses nothing of anyone's
         self._writes: list[Callable[[], None]] = []
         self._edits: dict[str, list[Filling | Mapping[Cell, Entry]]] = {}
         self._after: dict[str, SheetCells] = {}

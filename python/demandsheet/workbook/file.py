@@ -20,7 +20,7 @@ from demandsheet.io.grid import Grid
 from demandsheet.io.sheetfiles import SheetFile
 from demandsheet.workbook.book import Cell, Entry, Extent, Move
 from demandsheet.workbook.formulas import changed_headings
-from demandsheet.workbook.sheets import DASHBOARD, HIDDEN, SHEETS, VIEW, new_tab_name, tab_name
+from demandsheet.workbook.sheets import DASHBOARD, HIDDEN, LAYOUT, SHEETS, VIEW, new_tab_name, tab_name
 from demandsheet.workbook.xlsx import saved_values
 from demandsheet.workbook.xlsx.adding import copy_sheet
 from demandsheet.workbook.xlsx.cells import Speller
@@ -158,10 +158,22 @@ class FileBook:
         """Not atomic: that is `save`."""
         report("Writing the workbook")
         with self._intact():
+            refreshed = LAYOUT in self._edits
             self._grids.clear()
             self._apply()
+            if refreshed:
+                self._package.replace(self._part(LAYOUT), self._package.read(self._part(LAYOUT)) + self._stamp())
         with path.open("wb") as file:
             self._package.write(file)
+
+    @property
+    def is_as_refreshed(self) -> bool:
+        """Whether no program has changed any part of the file since a refresh wrote it. This reads no cell."""
+        with self._intact():
+            return self.has(LAYOUT) and self._package.read(self._part(LAYOUT)).endswith(self._stamp())
+
+    def _stamp(self) -> bytes:
+        return b"<!-- %08x -->" % self._package.checksum(but=self._part(LAYOUT))
 
     def _apply(self) -> None:
         package = self._package

@@ -8,7 +8,7 @@ import pandas as pd
 
 from demandsheet.core.arrays import Ints, Mask
 from demandsheet.core.errors import InputError, Place
-from demandsheet.core.findings import Findings, some
+from demandsheet.core.findings import Findings, Topic
 from demandsheet.core.settings import Settings
 from demandsheet.ingest.headings import Names, plain
 from demandsheet.ingest.opening import Source, open_grid
@@ -23,6 +23,25 @@ from demandsheet.workbook.report import CELL_CHARACTERS, check_size
 from demandsheet.workbook.sheet_cells import SheetCells
 from demandsheet.workbook.sheets import row_keys_of
 from demandsheet.workbook.user_columns import Filling, in_place, row_identities
+
+_ITEMS_LACKING = Topic(
+    "items_not_exported",
+    "The new export lacks the items in rows {numbers:some}.",
+    "They keep their figures, and later sales are taken off their stock.",
+    "Items",
+)
+_CUT = Topic(
+    "text_cut",
+    "The export has more text than a cell holds in {cells}.",
+    "It was cut to {most:,} characters.",
+    warning=True,
+)
+_FORMULAS_STAY = Topic(
+    "formulas_stay",
+    "The export has other values than your formulas in {cells:some}.",
+    "The formulas stay, and count. Clear a cell to let the next export fill it.",
+    warning=True,
+)
 
 
 @dataclass(frozen=True)
@@ -81,8 +100,7 @@ def take_table(book: Book, sheet: str, source: Source, settings: Settings, findi
         values, remarks = _without(values, lacking, cells, list(columns.values()))
         notes += notes_on(cells, remarks, ROW_GONE)
     elif len(lacking) and sheet == "Items":
-        finding = f"The new export lacks the items in rows {some(lacking + 1)}."
-        findings.add(finding, "They keep their figures, and later sales are taken off their stock.", sheet=sheet)
+        findings.note(_ITEMS_LACKING, numbers=lacking + 1)
     frame = pd.DataFrame(values[1:], columns=values[0]).infer_objects()
     check_size(frame, Place(book.name, sheet), "Give a shorter list.")
     filling = replace(in_place(cells, frame), notes=notes)
@@ -93,8 +111,7 @@ def open_export(source: Source, sheet: str, settings: Settings, findings: Findin
     grid = open_grid(source, settings, sheet)
     too_long = np.array([isinstance(value, str) and len(value) > CELL_CHARACTERS for value in grid.values])
     if too_long.any():
-        finding = f"The export has more text than a cell holds in {grid.addresses(too_long[grid.codes])}."
-        findings.add(finding, f"It was cut to {CELL_CHARACTERS:,} characters.", sheet=sheet, warning=True)
+        findings.note(_CUT, sheet=sheet, cells=grid.addresses(too_long[grid.codes]), most=CELL_CHARACTERS)
     return grid
 
 
@@ -134,13 +151,7 @@ def _keep_formulas(values: np.ndarray, cells: SheetCells, findings: Findings) ->
                 values[cell], kept[cell] = cells.value(cell), bool(given)
                 ignored += [f"{address(cell)} ({given})"] * bool(given)
     if ignored:
-        findings.add(
-            f"The export has other values than your formulas in {some(ignored)}.",
-            "The formulas stay, and count. Clear a cell to let the next export fill it.",
-            sheet=cells.grid.sheet,
-            cell=cells.grid.first(kept)[1].cell,
-            warning=True,
-        )
+        findings.note(_FORMULAS_STAY, sheet=cells.grid.sheet, cell=cells.grid.first(kept)[1].cell, cells=ignored)
     return replaced
 
 

@@ -1,7 +1,7 @@
 """The hidden Layout sheet: which sheets are ours, and what the last refresh put on them."""
 
 from base64 import b64decode, b64encode
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ class Written(NamedTuple):
     headings: tuple[str, ...]  # on a sheet that the user fills, those that it has been given
     checksums: tuple[str, ...] = ()  # one for each heading; on a sheet that the user fills, one of the whole export
     row_checksums: bytes = b""
+    fingerprint: str = ""  # of a sheet that the user fills, as the refresh left it
 
 
 def empty_layout() -> dict[str, Written]:
@@ -32,27 +33,34 @@ def empty_layout() -> dict[str, Written]:
 
 def layout_table(layout: Mapping[str, Written]) -> pd.DataFrame:
     """`layout` is by the names on the tabs. The checksums of rows come last, in pieces."""
-    rows: list[tuple[str, int | None, str, str]] = [
-        (tab, each.rows, _SEPARATOR.join(each.headings), _SEPARATOR.join(each.checksums))
+    rows: list[tuple[str, int | None, str, str, str]] = [
+        (tab, each.rows, _SEPARATOR.join(each.headings), _SEPARATOR.join(each.checksums), each.fingerprint)
         for tab, each in layout.items()
     ]
     for tab, each in layout.items():
         text = b64encode(each.row_checksums).decode()
-        rows += [(tab, None, "", text[start : start + _PIECE]) for start in range(0, len(text), _PIECE)]
+        rows += [(tab, None, "", text[start : start + _PIECE], "") for start in range(0, len(text), _PIECE)]
     return pd.DataFrame(rows, columns=SHEETS[LAYOUT].headings)
 
 
 def read_layout(book: Book) -> dict[str, Written]:
     """By the sheets' own names, for the tabs that stand for them now."""
     texts = SheetCells.of(book, LAYOUT).grid.texts()[1:]
-    rows = texts.tolist() if texts.shape[1] == len(SHEETS[LAYOUT].headings) else []
+    rows = [[*row, ""][:5] for row in texts.tolist() if len(row) >= 4]  # format 1 has no fingerprints
     sheets, layout = {book.tab(sheet).casefold(): sheet for sheet in SHEETS}, {}
-    for tab, count, *lists in rows:
+    for tab, count, *lists, left in rows:
         if count.isdecimal() and tab.casefold() in sheets:
             headings, checksums = (tuple(filter(None, joined.split(_SEPARATOR))) for joined in lists)
             pieces = "".join(row[3] for row in rows if row[:2] == [tab, ""])
-            layout[sheets[tab.casefold()]] = Written(int(count), headings, checksums, _decoded(pieces, int(count)))
+            layout[sheets[tab.casefold()]] = Written(
+                int(count), headings, checksums, _decoded(pieces, int(count)), left
+            )
     return layout
+
+
+def presumed(cells: SheetCells, coming: Iterable[str] = ()) -> Written:
+    """Without a record of the last refresh, every full row under the usual headings is taken for ours."""
+    return Written(cells.extent.rows - 1, (*SHEETS[cells.grid.sheet].headings, *coming))
 
 
 def _decoded(text: str, rows: int) -> bytes:

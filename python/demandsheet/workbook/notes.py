@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from demandsheet.core.arrays import Mask
-from demandsheet.core.findings import Findings, some
+from demandsheet.core.findings import Findings, Topic
 from demandsheet.io.grid import cell_text
 from demandsheet.workbook.book import Cell
 from demandsheet.workbook.formulas import address
@@ -20,6 +20,12 @@ COMMENT_GONE = "A comment whose cell left the table."
 TYPED_OVER = "Typed over a result."
 EXPORTED_OVER = "An export gave a new value."
 _NAMING_CELLS = 4  # name a row, on a sheet without our headings
+_MOVED = Topic(
+    "moved_to_notes",
+    "What you had in {cells:some} on {name} has no place there any more.",
+    "It is kept on the sheet {tab}.",
+    NOTES,
+)
 
 
 class Note(NamedTuple):
@@ -50,8 +56,7 @@ def notes_on(cells: SheetCells, where: Mask, why: str) -> tuple[Note, ...]:
 def report_notes(notes: Sequence[Note], tab: str, findings: Findings) -> None:
     """For the notes of one sheet. Typing over a result is reported by its column."""
     if cells := [address(note.cell) for note in notes if note.why != TYPED_OVER]:
-        finding = f"What you had in {some(cells)} on {notes[0].sheet} has no place there any more."
-        findings.add(finding, f"It is kept on the sheet {tab}.", sheet=NOTES)
+        findings.note(_MOVED, cells=cells, name=notes[0].sheet, tab=tab)
 
 
 def with_notes(cells: SheetCells, notes: Sequence[Note]) -> pd.DataFrame:

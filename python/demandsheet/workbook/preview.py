@@ -14,11 +14,11 @@ from demandsheet.core.wording import amount, counted
 from demandsheet.ingest.sales.reader import read_sales
 from demandsheet.io.grid import Grid, cell_text
 from demandsheet.planning.plan import Plan
+from demandsheet.workbook.checksum import cell_hashes, row_hashes
 from demandsheet.workbook.draft import Draft
-from demandsheet.workbook.fingerprints import cell_hashes, is_table, row_hashes
 from demandsheet.workbook.settings_sheet import book_settings
 from demandsheet.workbook.sheet_cells import SheetCells, table_headings
-from demandsheet.workbook.sheets import SHEETS, Owner
+from demandsheet.workbook.sheets import SHEETS, Owner, is_table
 from demandsheet.workbook.state.record import read_record
 
 

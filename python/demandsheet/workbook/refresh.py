@@ -21,7 +21,6 @@ from demandsheet.workbook.counts import Counts
 from demandsheet.workbook.dashboard import curves, headlines
 from demandsheet.workbook.dashboard.drawing import draw_dashboard
 from demandsheet.workbook.draft import Draft
-from demandsheet.workbook.fingerprints import leave_fingerprints
 from demandsheet.workbook.imports import take_table
 from demandsheet.workbook.sales_import import take_sales
 from demandsheet.workbook.settings_sheet import book_settings, settings_entries, without_stale_dates
@@ -99,11 +98,9 @@ def write_plan(book: Draft, plan: Plan, settings: Settings, findings: Findings, 
     for sheet, frame in *fills(plan, book.atomic), *further.items():
         arrangement.add(sheet, frame, plan.marks(sheet))
     arrangement.add("Checks", checks_table(findings))  # last, since the others may add to it
-    for filling in arrangement.fillings():
-        filling.write(book)
-    book.put(VIEW, view.formulas)
-    book.put("Settings", changed_settings)
-    leave_fingerprints(book)
+    index = plan.outlook.sold.index
+    arrangement.offer_columns([name for name in (*index.keys, *index.groups) if index.has(name)], settings)
+    arrangement.write({VIEW: view.formulas, "Settings": changed_settings})
 
 
 def checks_table(findings: Findings) -> pd.DataFrame:

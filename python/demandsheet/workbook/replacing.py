@@ -17,9 +17,9 @@ FOREIGN = "a workbook that demandsheet did not make"
 
 def work_in(path: Path) -> str:
     """What someone would lose if this file were replaced by a new planning workbook, in words; "" for nothing."""
-    from demandsheet.workbook.file import FileBook
-    from demandsheet.workbook.state.work import holds_work  # here, since most commands write no workbook
-    from demandsheet.workbook.tables import first_edited
+    from demandsheet.workbook.file import FileBook  # here, since most commands write no workbook
+    from demandsheet.workbook.fingerprints import first_edited
+    from demandsheet.workbook.state.work import holds_work
 
     try:
         book = FileBook(path)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from demandsheet.core.errors import InputError, Place
-from demandsheet.core.findings import Findings
+from demandsheet.core.findings import Findings, Topic
 from demandsheet.core.options import Option
 from demandsheet.core.periods import PERIODS
 from demandsheet.core.settings import Settings
@@ -18,10 +18,28 @@ from demandsheet.workbook.sheet_cells import SheetCells
 
 SHEET = "Settings"
 RECORD_FACTS = 30  # rows at the top of Record, among which its period stands
+_NOT_READ = Topic("setting_not_read", "{label} is never read from a workbook.", "Ignored. Give it as {flag}.", SHEET)
+_PASSED = "As of on Settings says {day}, which has passed."
+_AS_OF_CLEARED = Topic(
+    "as_of_cleared", _PASSED, "It was cleared, so that the new sales count. To keep it, give --as-of.", SHEET
+)
+_AS_OF_PASSED = Topic(
+    "as_of_passed",
+    _PASSED,
+    "Sales after that day do not count. Clear the cell to plan as of today.",
+    SHEET,
+    warning=True,
+)
 
 
 def workbook_options() -> list[Option]:
     return [option for option in Settings.declared().values() if option.in_workbook]
+
+
+def unlisted_options(book: Book) -> list[Option]:
+    """Those that have no row on the sheet."""
+    listed = {_name(label) for label, _ in _value_cells(book, SheetCells.of(book, SHEET))}
+    return [option for option in workbook_options() if option.name not in listed]
 
 
 def book_settings(book: Book, given: Mapping[str, Any], findings: Findings | None = None) -> Settings:
@@ -40,8 +58,7 @@ def book_settings(book: Book, given: Mapping[str, Any], findings: Findings | Non
             continue
         if option and not option.in_workbook:
             if findings is not None:
-                action = f"Ignored. Give it as {option.flag}."
-                findings.add(f"{label} is never read from a workbook.", action, sheet=SHEET, cell=place.cell)
+                findings.note(_NOT_READ, cell=place.cell, label=label, flag=option.flag)
             continue
         if isinstance(value, CellError):
             raise InputError(f"{label} holds {value}. Type its value.", place)
@@ -64,29 +81,20 @@ def without_stale_dates(settings: Settings, given: Mapping[str, Any], new_sales:
         settings = replace(settings, last_period=None)
     if "as_of" in flagged or settings.today >= Settings().today:
         return settings
-    finding = f"As of on Settings says {settings.as_of}, which has passed."
-    if new_sales:
-        findings.add(finding, "It was cleared, so that the new sales count. To keep it, give --as-of.", sheet=SHEET)
-        return replace(settings, as_of=None)
-    action = "Sales after that day do not count. Clear the cell to plan as of today."
-    findings.add(finding, action, sheet=SHEET, warning=True)
-    return settings
+    findings.note(_AS_OF_CLEARED if new_sales else _AS_OF_PASSED, day=settings.as_of)
+    return replace(settings, as_of=None) if new_sales else settings
 
 
 def settings_entries(book: Book, settings: Settings) -> dict[Cell, Entry]:
     """The cells to write so that the sheet says `settings`."""
     cells = SheetCells.of(book, SHEET)
     rows = {_name(label): cell for label, cell in _value_cells(book, cells)}
-    entries, spare_row = {}, cells.extent.rows
-    for option in workbook_options():
-        wanted, cell = getattr(settings, option.name), rows.get(option.name)
-        said = _parsed(option, cells.value(cell) if cell else None)
-        if wanted == (said or _last_period(book) if option.name == "period" else said):
-            continue
-        if cell is None:
-            cell, spare_row = Cell(spare_row, cells.column("value") or 1), spare_row + 1
-            entries[Cell(cell.row, cells.column("setting") or 0)] = Entry(option.label)
-        entries[cell] = Entry(_as_typed(wanted))
+    entries = {}
+    for option in workbook_options():  # `upgrade` has given each its row
+        wanted, cell = getattr(settings, option.name), rows[option.name]
+        said = _parsed(option, cells.value(cell))
+        if wanted != (said or _last_period(book) if option.name == "period" else said):
+            entries[cell] = Entry(_as_typed(wanted))
     return entries
 
 

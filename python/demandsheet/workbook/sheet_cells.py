@@ -83,6 +83,11 @@ class SheetCells:
         return pd.DataFrame(values, columns=pd.Index(first, dtype=object), dtype=object), columns
 
 
+def has_rows(book: Book, sheet: str) -> bool:
+    grid = book.read(sheet)
+    return grid is not None and grid.trimmed().height > 1
+
+
 def with_rows(frame: pd.DataFrame, rows: Sequence[Mapping[int, object]]) -> pd.DataFrame:
     """Each further row gives its values by the number of their column."""
     added = np.array([[row.get(at) for at in range(frame.shape[1])] for row in rows], dtype=object)

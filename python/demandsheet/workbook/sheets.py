@@ -207,7 +207,7 @@ SHEETS = {
     ),
     NOTES: _table(("When", DATE), ("Sheet, Row, Heading, Text, Why", WORDS), owner=Owner.USER),
     "Record": Sheet(Owner.HIDDEN, ("Entry", "Value", "Item", "Branch", CATEGORY, "Model", "Correction", "Note")),
-    LAYOUT: Sheet(Owner.HIDDEN, ("Sheet", "Rows", "Headings", "Checksum")),
+    LAYOUT: Sheet(Owner.HIDDEN, ("Sheet", "Rows", "Headings", "Checksum", "Fingerprint")),
     COUNTS: Sheet(Owner.HIDDEN, ("Row", "On hand", "Counted on", "Exported", "Sales end", "Sales cells")),
     SERIES: Sheet(Owner.HIDDEN, ("Label", "Item")),
     VIEW: Sheet(Owner.HIDDEN),
@@ -222,6 +222,12 @@ FIRST_SHEETS = frozenset(
     )
 )
 HIDDEN = {name for name, sheet in SHEETS.items() if sheet.owner is Owner.HIDDEN}
+PLANNED_FROM = tuple(name for name, sheet in SHEETS.items() if sheet.owner is Owner.USER and name != NOTES)
+
+
+def is_table(sheet: str) -> bool:
+    """One that the user sees."""
+    return sheet != DASHBOARD and sheet not in HIDDEN
 
 
 def tab_name(sheet: str, tabs: Iterable[str]) -> str:

@@ -2,13 +2,20 @@
 
 import numpy as np
 
-from demandsheet.core.findings import Findings
+from demandsheet.core.findings import Findings, Topic
 from demandsheet.core.periods import DAYS_IN_YEAR, PERIODS
 from demandsheet.core.wording import counted
 from demandsheet.planning.plan import Plan
 
 OLD_SALES = "Old sales:"  # by which the Dashboard knows to show its subtitle in red
 _LATE_PERIODS, _LATE_DAYS = 2, 31  # an export may lag by that much, whichever is longer
+_OLD = Topic(
+    "old_sales",
+    "The sales {ending}.",
+    "The plan starts in the past. Add the newer sales, and refresh.",
+    "Sales",
+    warning=True,
+)
 
 
 def old_sales(plan: Plan) -> str:
@@ -18,8 +25,7 @@ def old_sales(plan: Plan) -> str:
 
 def warn_of_old_sales(plan: Plan, findings: Findings) -> None:
     if ending := _ending(plan):
-        action = "The plan starts in the past. Add the newer sales, and refresh."
-        findings.add(f"The sales {ending}.", action, sheet="Sales", warning=True)
+        findings.note(_OLD, ending=ending)
 
 
 def _ending(plan: Plan) -> str:

@@ -1,7 +1,7 @@
-"""Putting computed tables on their sheets, and telling them later from what the user has added."""
+"""Putting computed tables on their sheets, and noting on Layout what was put there."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,42 +9,51 @@ import pandas as pd
 
 from demandsheet.core.arrays import Mask
 from demandsheet.core.errors import Place
-from demandsheet.core.findings import Findings, some
+from demandsheet.core.findings import Findings, Topic
+from demandsheet.core.settings import Settings
+from demandsheet.ingest.schemas import SPECS
 from demandsheet.io.grid import Grid
-from demandsheet.workbook.book import Book, Extent
-from demandsheet.workbook.checksum import cell_hashes, checksum, row_checksums, sheet_checksum
+from demandsheet.workbook.book import Cell, Entry, Extent
+from demandsheet.workbook.checksum import cell_hashes, checksum, fingerprint, row_checksums
 from demandsheet.workbook.comments import comment_moves
-from demandsheet.workbook.layout import Written, empty_layout, layout_table, read_layout
+from demandsheet.workbook.draft import Draft
+from demandsheet.workbook.layout import Written, empty_layout, layout_table, presumed, read_layout
 from demandsheet.workbook.notes import COMMENT_GONE, TYPED_OVER, note_on, report_notes, with_notes
 from demandsheet.workbook.report import check_size
-from demandsheet.workbook.sheet_cells import SheetCells
-from demandsheet.workbook.sheets import LAYOUT, NOTES, SHEETS, Owner
+from demandsheet.workbook.sheet_cells import SheetCells, has_rows
+from demandsheet.workbook.sheets import LAYOUT, NOTES, PLANNED_FROM, SHEETS, Owner
 from demandsheet.workbook.state.wide import DATE_HEADING
-from demandsheet.workbook.upgrade import is_ours
-from demandsheet.workbook.user_columns import Filling, around_users_cells, has_users_cells, in_place
+from demandsheet.workbook.upgrade import with_columns
+from demandsheet.workbook.user_columns import Filling, around_users_cells, in_place
 
-_NOT_DATA = ("Settings", "Overrides")  # the first is never empty, and planning knows the work on the second
-_UNWATCHED = ("Plan", "Archive")  # these are read back, and so keep what is typed
 _COMPARED_WITH_RECORD = ("Forecast", "Plan")  # planning names the very cells that were typed in this column
+_TYPED = Topic(
+    "results_typed_over",
+    "Cells under {headings:some} on {name} had been changed by hand.",
+    "They are results, and were written over. Type on Plan, or in a column of your own at the right.",
+    warning=True,
+)
+_TYPED_AND_KEPT = replace(
+    _TYPED, code="results_typed_over_and_kept", action=_TYPED.action + " What you typed is kept on the sheet {notes}."
+)
 
 
 class Arrangement:
-    """How each table goes onto its sheet, in order. Only reads, so that whatever stops it has changed nothing."""
+    """How each table goes onto its sheet, in order. Until `write`, whatever stops it has changed nothing."""
 
-    def __init__(self, book: Book, inputs: Sequence[Filling], findings: Findings) -> None:
+    def __init__(self, book: Draft, inputs: Sequence[Filling], findings: Findings) -> None:
         self._book, self._findings = book, findings
         self._fillings: list[Filling] = []
+        self._layout_rows = 0
         self._before = read_layout(book)
-        self._after = dict(self._before)
-        for sheet, empty in empty_layout().items():
-            listed = self._after.setdefault(sheet, empty)
-            if SHEETS[sheet].owner is Owner.USER:
-                self._after[sheet] = listed._replace(headings=empty.headings)
+        self._after = empty_layout() | self._before
+        for sheet in PLANNED_FROM:
+            self._give(sheet, SHEETS[sheet].headings)
         for filling in inputs:
             self._append(filling)
-            if SHEETS[filling.sheet].owner is Owner.USER and not _has_rows(book, filling.sheet):
-                whole = (sheet_checksum(filling.grid),)
-                self._after[filling.sheet] = Written(len(filling.frame), SHEETS[filling.sheet].headings, whole)
+        self._first_filled = [
+            each.sheet for each in inputs if each.sheet in PLANNED_FROM and not has_rows(book, each.sheet)
+        ]
 
     def add(self, sheet: str, frame: pd.DataFrame, marked: Mask | None = None) -> None:
         check_size(frame, Place(self._book.name, sheet), "Plan fewer items in one workbook, or fewer periods.")
@@ -58,13 +67,39 @@ class Arrangement:
         else:
             self._add_results(sheet, frame, marked)
 
-    def fillings(self) -> list[Filling]:
-        fillings = [*self._notes(), *self._fillings, self._layout(self._after)]
-        if self._book.atomic:
-            return fillings
-        # Should the writing stop halfway, a sheet holds either its old table or its new one.
-        either = {sheet: _either(self._before.get(sheet, new), new) for sheet, new in self._after.items()}
-        return [self._layout(either), *fillings]
+    def offer_columns(self, names: Collection[str], settings: Settings) -> None:
+        """Give the input sheets a column for each of these keys and groups: once, so that the user may delete it."""
+        for sheet, spec in SPECS.items():
+            scope = spec.with_groups(settings.groups).scope
+            if headings := [name for name in scope if name in names and name not in self._after[sheet].headings]:
+                self._give(sheet, headings)
+                if sheet not in (sheets := [filling.sheet for filling in self._fillings]):
+                    self._fillings.append(Filling(sheet))
+                at = sheets.index(sheet) if sheet in sheets else -1
+                self._fillings[at] = with_columns(self._book, self._fillings[at], headings, settings)
+
+    def write(self, entries: Mapping[str, Mapping[Cell, Entry]]) -> None:
+        """The tables, then single cells by their sheet, and last what Layout is to remember of it all."""
+        book, fillings = self._book, [*self._notes(), *self._fillings]
+        if not book.atomic:  # should the writing stop halfway, a sheet holds either its old table or its new one
+            self._write_layout(
+                {sheet: _either(self._before.get(sheet, new), new) for sheet, new in self._after.items()}
+            )
+        for filling in fillings:
+            filling.write(book)
+        for sheet, cells in entries.items():
+            book.put(sheet, cells)
+        for sheet in PLANNED_FROM:
+            grid = book.after(sheet).grid if sheet in book.written else book.read(sheet)
+            self._after[sheet] = self._after[sheet]._replace(fingerprint=fingerprint(grid))
+            if grid and sheet in self._first_filled:
+                exported = (checksum(cell_hashes(grid)),)
+                self._after[sheet] = self._after[sheet]._replace(rows=grid.height - 1, checksums=exported)
+        self._write_layout(self._after)
+
+    def _give(self, sheet: str, headings: Iterable[str]) -> None:
+        listed = self._after[sheet]
+        self._after[sheet] = listed._replace(headings=tuple(dict.fromkeys((*listed.headings, *headings))))
 
     def _append(self, filling: Filling) -> None:
         """Comments follow their rows, or else become notes."""
@@ -86,13 +121,15 @@ class Arrangement:
         check_size(frame, Place(self._book.name, NOTES), "Delete the rows that you no longer need.")
         return [in_place(cells, frame)]
 
-    def _layout(self, layout: Mapping[str, Written]) -> Filling:
+    def _write_layout(self, layout: Mapping[str, Written]) -> None:
         table = layout_table({self._book.tab(sheet): written for sheet, written in layout.items()})
-        return Filling(LAYOUT, table, self._book.extent(LAYOUT))
+        used, between = self._book.extent(LAYOUT), self._layout_rows
+        self._book.fill(LAYOUT, table, used._replace(rows=max(used.rows, between)))
+        self._layout_rows = len(table) + 1
 
     def _add_results(self, sheet: str, frame: pd.DataFrame, marked: Mask | None) -> None:
         cells, keys = SheetCells.of(self._book, sheet), SHEETS[sheet].keys
-        written = self._before.get(sheet) or _presumed(cells, frame.columns)
+        written = self._before.get(sheet) or presumed(cells, frame.columns)
         if sheet == "Plan":  # whatever is typed under a date there has become an override
             dated = (heading for heading in cells.headings if re.fullmatch(DATE_HEADING, heading))
             written = written._replace(headings=(*written.headings, *dated))
@@ -100,49 +137,22 @@ class Arrangement:
         self._append(filling)
         self._report_typing(filling)
         self._after[sheet] = Written(len(frame), tuple(frame.columns))
-        if sheet not in _UNWATCHED:
-            rows = Grid.from_frame(frame).take(slice(1, None))
-            columns = [cell_hashes(rows.column(at)) for at in range(rows.width)]
-            by_row = row_checksums(np.hstack(columns), np.flatnonzero(frame.columns.isin(keys)).tolist())
-            self._after[sheet] = Written(len(frame), tuple(frame.columns), tuple(map(checksum, columns)), by_row)
+        if sheet == "Archive":  # which is read back whole, and so keeps what is typed
+            return
+        if not cells.used[1:].any() or (written.row_checksums and not (filling.typed_over or filling.entries)):
+            self._book.only_results.add(sheet)
+        hashes = cell_hashes(Grid.from_frame(frame).take(slice(1, None)))
+        columns = tuple(checksum(hashes[:, [at]]) for at in range(frame.shape[1]))
+        by_row = row_checksums(hashes, np.flatnonzero(frame.columns.isin(keys)).tolist())
+        self._after[sheet] = Written(len(frame), tuple(frame.columns), columns, by_row)
 
     def _report_typing(self, filling: Filling) -> None:
         sheet = filling.sheet
-        if typed := [name for name in filling.typed_over if (sheet, name) != _COMPARED_WITH_RECORD]:
-            action = "They are results, and were written over. Type on Plan, or in a column of your own at the right."
-            if any(note.why == TYPED_OVER for note in filling.notes):
-                action += f" What you typed is kept on the sheet {self._book.tab(NOTES)}."
-            finding = f"Cells under {some(typed)} on {sheet} had been changed by hand."
-            self._findings.add(finding, action, sheet=sheet, warning=True)
-
-
-def first_edited(book: Book) -> str | None:
-    """A sheet with something on it that came neither from a refresh nor from the exports that first filled it."""
-    layout = read_layout(book)
-    for sheet, about in SHEETS.items():
-        if not book.has(sheet):
-            continue
-        if not is_ours(book, sheet, layout):
-            return sheet
-        if about.owner is Owner.USER and sheet not in _NOT_DATA and _has_rows(book, sheet):
-            whole = sheet_checksum(SheetCells.of(book, sheet).grid)
-            if sheet not in layout or layout[sheet].checksums != (whole,):
-                return sheet
-        elif about.owner is Owner.PRODUCT and about.keys:
-            cells = SheetCells.of(book, sheet)
-            if has_users_cells(cells, layout.get(sheet) or _presumed(cells, ()), about.keys):
-                return sheet
-    return None
-
-
-def _presumed(cells: SheetCells, coming: Iterable[str]) -> Written:
-    """Without a record of the last refresh, every full row under the usual headings is taken for ours."""
-    return Written(cells.extent.rows - 1, (*SHEETS[cells.grid.sheet].headings, *coming))
-
-
-def _has_rows(book: Book, sheet: str) -> bool:
-    grid = book.read(sheet)
-    return grid is not None and grid.trimmed().height > 1
+        if sheet != "Plan" and (
+            typed := [name for name in filling.typed_over if (sheet, name) != _COMPARED_WITH_RECORD]
+        ):
+            topic = _TYPED_AND_KEPT if any(note.why == TYPED_OVER for note in filling.notes) else _TYPED
+            self._findings.note(topic, sheet=sheet, headings=typed, name=sheet, notes=self._book.tab(NOTES))
 
 
 def _either(old: Written, new: Written) -> Written:

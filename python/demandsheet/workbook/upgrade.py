@@ -1,12 +1,12 @@
 """Giving a workbook of an earlier release the sheets, settings and input columns that it lacks."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from itertools import pairwise
 
 from demandsheet.core.errors import InputError, Place
-from demandsheet.core.findings import Findings, some
+from demandsheet.core.findings import Findings, Topic, some
 from demandsheet.core.settings import Settings
-from demandsheet.ingest.headings import plain
 from demandsheet.ingest.schemas import SPECS
 from demandsheet.ingest.tables import read_table
 from demandsheet.workbook.book import Book, Cell, Entry
@@ -14,10 +14,14 @@ from demandsheet.workbook.counts import DATE
 from demandsheet.workbook.draft import Draft
 from demandsheet.workbook.layout import Written, read_layout
 from demandsheet.workbook.settings_sheet import SHEET as SETTINGS
-from demandsheet.workbook.settings_sheet import workbook_options
+from demandsheet.workbook.settings_sheet import unlisted_options
 from demandsheet.workbook.sheet_cells import SheetCells, with_rows
 from demandsheet.workbook.sheets import FIRST_SHEETS, LAYOUT, SHEETS, Owner
-from demandsheet.workbook.user_columns import in_place
+from demandsheet.workbook.user_columns import Filling, in_place
+
+_NAME_TAKEN = Topic(
+    "sheet_name_taken", "This release has a sheet {name}, and so do you.", "Yours is left alone. Ours is called {tab}."
+)
 
 
 def check_sheets(book: Book) -> None:
@@ -44,14 +48,14 @@ def upgrade(book: Draft, settings: Settings, findings: Findings) -> None:
             book.add_sheet(sheet, after=before)
             book.commit()
             if book.tab(sheet) != sheet and SHEETS[sheet].owner is not Owner.HIDDEN:
-                finding = f"This release has a sheet {sheet}, and so do you."
-                findings.add(finding, f"Yours is left alone. Ours is called {book.tab(sheet)}.", sheet=book.tab(sheet))
+                findings.note(_NAME_TAKEN, sheet=book.tab(sheet), name=sheet, tab=book.tab(sheet))
     _add_settings(book)
     for sheet in SPECS:
         # A column is given once, so that one which the user deletes stays away. But every count needs its date.
         given = set(layout[sheet].headings if sheet in layout else ()) - {DATE}
         if headings := [heading for heading in SHEETS[sheet].headings if heading not in given]:
-            _add_columns(book, sheet, headings, settings)
+            with_columns(book, Filling(sheet), headings, settings).write(book)
+            _settle(book, sheet)
 
 
 def is_ours(book: Book, sheet: str, layout: Mapping[str, Written]) -> bool:
@@ -61,28 +65,34 @@ def is_ours(book: Book, sheet: str, layout: Mapping[str, Written]) -> bool:
     return tuple(SheetCells.of(book, sheet).headings) == SHEETS[sheet].headings
 
 
-def _add_columns(book: Draft, sheet: str, headings: list[str], settings: Settings) -> None:
-    """Those that the sheet has under no name go to the right of all that is on it, so that no cell moves."""
+def with_columns(book: Book, filling: Filling, headings: Iterable[str], settings: Settings) -> Filling:
+    """`filling`, with those of the headings that its input sheet has under no name.
+
+    They go to the right of all that is on the sheet, so that no cell moves.
+    """
+    sheet, frame = filling.sheet, filling.frame
     cells = SheetCells.of(book, sheet)
     if not (headings := [heading for heading in headings if cells.column(heading) is None]):
-        return
-    table = read_table(cells.grid, SPECS[sheet], settings, Findings())
+        return filling
+    table = read_table(filling.grid if frame.shape[1] else cells.grid, SPECS[sheet], settings, Findings())
     if not (headings := [heading for heading in headings if heading not in table.columns]):
-        return
+        return filling
+    if frame.shape[1] >= cells.extent.columns:
+        return replace(filling, frame=frame.assign(**dict.fromkeys(headings)))
     top, stored = table.cells.top if table.cells else 0, book.read(sheet) or cells.grid
     one_table = top == 0 and (cells.grid.filled[0] & ~cells.calculated[0]).all() and not stored.merged
-    if one_table or not cells.used.any():
-        frame, _ = cells.with_columns(headings if cells.used.any() else SHEETS[sheet].headings)
-        in_place(cells, frame).write(book)
-    else:  # laid out in the user's own way, which a table over all of it would upset
-        book.put(sheet, {Cell(top, at): Entry(heading) for at, heading in enumerate(headings, cells.extent.columns)})
-    _settle(book, sheet)
+    if not frame.shape[1] and (one_table or not cells.used.any()):
+        usual = () if cells.used.any() else SHEETS[sheet].headings
+        widened = in_place(cells, cells.with_columns(dict.fromkeys((*usual, *headings)))[0])
+        return replace(widened, entries=widened.entries | filling.entries)
+    # It is laid out in the user's own way, which a table over all of it would upset.
+    entries = {Cell(top, at): Entry(heading) for at, heading in enumerate(headings, cells.extent.columns)}
+    return replace(filling, entries=filling.entries | entries)
 
 
 def _add_settings(book: Draft) -> None:
-    cells = SheetCells.of(book, SETTINGS)
-    listed = set(map(plain, cells.grid.column(cells.column("Setting") or 0).texts()[:, 0]))
-    if options := [option for option in workbook_options() if plain(option.label) not in listed]:
+    if options := unlisted_options(book):
+        cells = SheetCells.of(book, SETTINGS)
         frame, columns = cells.with_columns(SHEETS[SETTINGS].headings)
         rows = ((each.label, None if each.default == () else each.default, each.meaning) for each in options)
         frame = with_rows(frame, [dict(zip(columns, row, strict=True)) for row in rows])
@@ -91,6 +101,7 @@ def _add_settings(book: Draft) -> None:
 
 
 def _settle(book: Draft, sheet: str) -> None:
-    cells = book.after(sheet).grid
-    book.commit()
-    book.settle(sheet, cells)
+    if sheet in book.written:
+        cells = book.after(sheet).grid
+        book.commit()
+        book.settle(sheet, cells)

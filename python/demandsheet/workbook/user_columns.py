@@ -16,10 +16,10 @@ import pandas as pd
 from demandsheet.core.arrays import Ints, Mask, Texts
 from demandsheet.core.errors import InputError
 from demandsheet.core.keys import code_key
-from demandsheet.ingest.headings import TOTAL
+from demandsheet.ingest.totals import is_total
 from demandsheet.io.grid import Grid, cell_text
 from demandsheet.workbook.book import Book, Cell, Entry, Extent, Move
-from demandsheet.workbook.checksum import cell_hashes, changed_cells, checksum
+from demandsheet.workbook.checksum import cell_hashes, changed_cells, checksum, format_1_hashes
 from demandsheet.workbook.formulas import changed_headings, keeps_to_row, renamed, shifted
 from demandsheet.workbook.layout import Written
 from demandsheet.workbook.notes import ROW_GONE, TYPED_OVER, Note, notes_on
@@ -31,8 +31,8 @@ _SPARE = re.compile(r"Column\d+")
 @dataclass(frozen=True)
 class Filling:
     sheet: str
-    frame: pd.DataFrame
-    replaces: Extent
+    frame: pd.DataFrame = field(default_factory=pd.DataFrame)
+    replaces: Extent = Extent(0, 0)
     marked: Mask | None = None
     entries: dict[Cell, Entry] = field(default_factory=dict)
     notes: tuple[Note, ...] = ()  # what it leaves no place for
@@ -79,8 +79,8 @@ def around_users_cells(
 ) -> Filling:
     """`takes_rows` says that what was typed over the table, or straight under it, was read and need not be kept."""
     old = _OldTable(cells, written, keys, takes_rows)
-    changed, typed = ([], np.zeros((0, 0), bool)) if takes_rows else old.typed_over(written)
-    notes = notes_on(cells, typed, TYPED_OVER)
+    changed, typed = old.typed_over(written)
+    notes = () if takes_rows else notes_on(cells, typed, TYPED_OVER)
     kept = old.users_columns()
     free = (position for position in range(frame.shape[1] + len(kept)) if position not in kept)
     positions = dict(zip(frame.columns, free, strict=False))
@@ -164,7 +164,7 @@ class _OldTable:
         # Rows were inserted, deleted or added. A note or a total has one typed cell, and a row of ours has several.
         rows = np.flatnonzero(typed > 1)
         named = self.cells.grid.take(rows, list(self.keys.values())[:1]).texts()
-        rows = rows[[not any(TOTAL.fullmatch(text) for text in texts) for texts in named]] if count else rows[:0]
+        rows = rows[[not any(map(is_total, texts)) for texts in named]] if count else rows[:0]
         gaps = np.flatnonzero(np.diff(rows[max(count - 1, 0) :]) > 1)
         return rows[: count + int(gaps[0] if len(gaps) else len(rows))] if takes_rows else rows[:count]
 
@@ -197,9 +197,9 @@ class _OldTable:
         headings = written.headings[: len(written.checksums)]
         columns = {at: cells.headings.index(name) for at, name in enumerate(headings) if name in cells.headings}
         hashes, differ = np.zeros((len(self.rows), len(headings)), np.uint64), np.zeros(len(headings), bool)
-        nudged = bool(written.row_checksums)  # format 1 had neither
+        hashed = cell_hashes if written.row_checksums else format_1_hashes
         for at, column in columns.items():
-            hashes[:, [at]] = cell_hashes(cells.grid.take(self.rows, [column]), nudged)
+            hashes[:, [at]] = hashed(cells.grid.take(self.rows, [column]))
             differ[at] = checksum(hashes[:, [at]]) != written.checksums[at]
         keys = [at for at, heading in enumerate(headings) if heading in self.keys]
         if written.row_checksums and differ.any():

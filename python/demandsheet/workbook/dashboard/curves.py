@@ -7,7 +7,7 @@ import pandas as pd
 from xlsxwriter.utility import xl_col_to_name
 
 from demandsheet.core.arrays import Floats
-from demandsheet.core.findings import Findings
+from demandsheet.core.findings import Findings, Topic
 from demandsheet.core.settings import Settings
 from demandsheet.io.grid import Grid, cell_text
 from demandsheet.planning.plan import Plan
@@ -17,23 +17,29 @@ from demandsheet.workbook.dashboard.view import View
 from demandsheet.workbook.sheets import DASHBOARD, SERIES
 
 SERIES_CELLS = 5_000_000  # beyond this, the hidden sheet would make the workbook slow to open
+_PICKER_FULL = Topic(
+    "picker_full",
+    "The item picker has room for {room:,} of the {count:,} items.",
+    "It offers the largest; all other sheets hold every item.",
+    DASHBOARD,
+)
 
 
-class Window(NamedTuple):
+class Charted(NamedTuple):
     """How many periods the charts show."""
 
     past: int
     ahead: int
 
     @classmethod
-    def of(cls, plan: Plan) -> "Window":
+    def of(cls, plan: Plan) -> "Charted":
         calendar = plan.outlook.sold.calendar
         past = min(calendar.scale.charted, calendar.length)
         return cls(past, min(plan.quantities.shape[1], shape.ROWS - past))
 
 
 def show_totals(view: View, plan: Plan) -> None:
-    sold, (past, ahead) = plan.outlook.sold, Window.of(plan)
+    sold, (past, ahead) = plan.outlook.sold, Charted.of(plan)
     dates = sold.calendar.first_day(sold.calendar.length + np.arange(-past, ahead))
     view.set_dates("Date", dates)
     # Stock is known at the start, and then as each period ends.
@@ -48,7 +54,7 @@ def show_totals(view: View, plan: Plan) -> None:
 
 def series_table(plan: Plan, figures: pd.DataFrame, findings: Findings) -> pd.DataFrame:
     """A row per item that can be picked, the largest first."""
-    forecast, (past, ahead) = plan.outlook.forecast, Window.of(plan)
+    forecast, (past, ahead) = plan.outlook.forecast, Charted.of(plan)
     low, high = forecast.distribution.interval(plan.settings.level)
     curves = {
         "Sales": plan.outlook.sold.quantity[:, -past:],
@@ -66,8 +72,7 @@ def series_table(plan: Plan, figures: pd.DataFrame, findings: Findings) -> pd.Da
         : SERIES_CELLS // len(headings)
     ]
     if len(order) < len(figures):
-        finding = f"The item picker has room for {len(order):,} of the {len(figures):,} items."
-        findings.add(finding, "It offers the largest; all other sheets hold every item.", sheet=DASHBOARD)
+        findings.note(_PICKER_FULL, room=len(order), count=len(figures))
     shown = figures.loc[order].reset_index(drop=True)
     error = (shown["WMAPE"] * 100).map("  ·  Error (WMAPE): {:.0f}%".format).where(shown["WMAPE"].notna(), "")
     text = shown[["Model", "Demand class", "Role", "Flag", "Reason"]].astype("str").fillna("")
@@ -98,7 +103,7 @@ def picked_text(dashboard: Grid | None) -> str:
     return ""
 
 
-def show_picked(view: View, series: pd.DataFrame, window: Window, picked: str) -> None:
+def show_picked(view: View, series: pd.DataFrame, window: Charted, picked: str) -> None:
     """Formulas that follow the picker, each with the value that it has now."""
     # EXACT, since MATCH takes * for a wildcard. It finds the first row whose label or code is the one picked.
     labels, codes = (f"{SERIES}!${letter}$2:${letter}${len(series) + 1}" for letter in "AB")

@@ -25,5 +25,5 @@ def draw_dashboard(plan: Plan, findings: Findings, picked: str = "") -> Drawing:
     headlines.show_lists(view, figures, stock)
     curves.show_totals(view, plan)
     curves.show_matrix(view, plan.portfolio.table, plan.settings)
-    curves.show_picked(view, series, curves.Window.of(plan), picked)
+    curves.show_picked(view, series, curves.Charted.of(plan), picked)
     return Drawing(series, view)

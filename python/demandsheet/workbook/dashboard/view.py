@@ -28,7 +28,6 @@ TEXTS = (
     "Picked label",
     "Picked facts",
     "Picked stock",
-    "Fingerprints",  # shown nowhere: how the last refresh left each sheet
 )
 LEFT_LIST = ("Left item", "Left verdict", "Left date", "Left units", "Left money")  # each starts with its heading
 RIGHT_LIST = ("Right item", "Right units", "Right money")

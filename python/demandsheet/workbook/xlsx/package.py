@@ -80,6 +80,12 @@ class Package:
             content = pack([content if isinstance(content, bytes) else serialise(content)])
         self._replaced[part] = content
 
+    def checksum(self, but: str) -> int:
+        """Of all the other parts, from the checksums that the zip has of each."""
+        sums = {name: entry.CRC for name, entry in self.parts.items() if name not in self._replaced}
+        sums |= {name: packed.checksum for name, packed in self._replaced.items() if name in self.parts}
+        return zlib.crc32(repr(sorted(each for each in sums.items() if each[0] != but)).encode())
+
     def relations(self, part: str, kind: str = "") -> list[Relation]:
         """The parts inside the package that `part` refers to. The package itself is the part ""."""
         if _relations_part(part) not in self.parts:
