@@ -30,7 +30,7 @@ CARRIED = (
     "Pack size",
 )
 COLUMNS = tuple(column for column in ITEMS.columns if column.heading in CARRIED)
-REGULAR_PRICE = 0.9  # the quantile of an item's prices
+REGULAR_PRICE = 0.9  # the quantile of an item's prices so far
 YES = {"true", "yes", "y", "x", "ja", "oui", "si", "wahr"}
 NO = {"false", "no", "n", "nein", "non", "none", "falsch", "-"}
 
@@ -144,13 +144,14 @@ def read_flags(records: Records, timeline: Timeline, settings: Settings, finding
 
 
 def _discounts(records: Records, settings: Settings) -> Floats:
-    """Off the item's regular price."""
+    """Off the regular price as it stood on the row's day. Later prices have no say, or a backtest would see ahead."""
+    discounts = np.full(records.table.body.height, np.nan)
     if (column := detail_columns(records).get("Price")) is None:
-        return np.full(records.table.body.height, np.nan)
-    prices = pd.Series(_numbers(records, column, settings))
-    prices = prices.where(prices > 0)
-    return (
-        (1 - prices / prices.groupby(records.codes.rows[:, 0]).transform("quantile", REGULAR_PRICE))
-        .clip(lower=0)
-        .to_numpy()
-    )
+        return discounts
+    lines = pd.DataFrame({"row": records.codes.rows[:, 0], "day": records.days[:, 0]})
+    lines["price"] = _numbers(records, column, settings)
+    lines = lines[records.placed[:, 0] & (lines["price"] > 0)].sort_values(["row", "day"])
+    lines["regular"] = lines.groupby("row")["price"].expanding().quantile(REGULAR_PRICE, "higher").to_numpy()
+    regular = lines.groupby(["row", "day"])["regular"].transform("last")
+    discounts[lines.index] = (1 - lines["price"] / regular).clip(lower=0)
+    return discounts
