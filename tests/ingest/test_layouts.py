@@ -217,3 +217,11 @@ def test_details_and_events_come_from_other_columns():
         ["B", "2024-01-01", "2024-01-31", "stock-out", ""],
     ]
     assert sales.events["Discount"][0] == pytest.approx(0.2)
+
+
+def test_a_discount_rests_on_no_later_price():
+    prices = [10, 10, 10, 8, 10, 20, 20, 20, 15, 20]
+    rows = [["A", day, 5, price, int(price in (8, 15))] for day, price in zip(days(), prices, strict=False)]
+    for known, discounts in ((rows[:4], [0.2]), (rows, [0.2, 0.25]), (rows[::-1], [0.2, 0.25])):
+        events = Read([[*LONG, "Price", "Promo"], *known]).sales.events
+        assert events.sort_values("From")["Discount"].tolist() == pytest.approx(discounts)
