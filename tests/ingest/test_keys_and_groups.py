@@ -54,6 +54,7 @@ def test_the_twenty_largest_customers_stay_and_the_rest_are_other(every, period)
     read = Read([*by_customer(dates), ["A", dates[0], 100, None], ["A", dates[1], 200, "other"]], channel="Customer")
     assert units(read) == {f"A in C{size:02}": size * 14 for size in range(6, 26)} | {"A in Other": 15 * 14 + 300}
     assert read.calendar.period == period
+    assert "the rest are not: C05, C04, C03, C02, C01." in read.said
     assert not any(found.warning for found in read.findings)
 
 

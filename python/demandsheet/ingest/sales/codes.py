@@ -26,7 +26,7 @@ MERGED = Topic(
 )
 OTHER_CHANNELS = Topic(
     "other_channels",
-    "The {kept} largest channels are planned apart, and the rest are not: {codes:some}.",
+    f"The {LARGEST_CHANNELS} largest channels are planned apart, and the rest are not: {{codes:some}}.",
     f"They are planned together as {OTHER}.",
     "Sales",
 )
@@ -52,6 +52,7 @@ class Codes:
     rows: Ints  # each record's row of the panel, or -1 if it has no item
     spellings: Texts  # of the items, as typed
     spelled: Ints  # each record's spelling
+    small_channels: tuple[str, ...] = ()  # those in Other, largest first
 
     @property
     def pooled(self) -> Mask:
@@ -82,16 +83,14 @@ def _merged(spellings: Texts, weights: Floats, what: str, findings: Findings) ->
     return places, codes
 
 
-def _largest(places: Ints, codes: Texts, weights: Floats, findings: Findings) -> tuple[Ints, Texts]:
-    """As `_merged` gives them, with the channels that sold little, and a blank one, as Other at the end."""
+def _largest(places: Ints, codes: Texts, weights: Floats) -> tuple[Ints, Texts, tuple[str, ...]]:
+    """As `_merged` gives them, with a blank and the channels that sold little as Other at the end; and the latter."""
     named = np.flatnonzero([code_key(code) not in ("", code_key(OTHER)) for code in codes])
     by_size = named[np.argsort(-np.bincount(places, weights).round(6)[named], kind="stable")]
     kept, rest = np.sort(by_size[:LARGEST_CHANNELS]), by_size[LARGEST_CHANNELS:]
-    if len(rest):
-        findings.note(OTHER_CHANNELS, kept=LARGEST_CHANNELS, codes=codes[rest])
     moved = np.full(len(codes), len(kept))
     moved[kept] = np.arange(len(kept))
-    return moved[places], np.append(codes[kept], OTHER)
+    return moved[places], np.append(codes[kept], OTHER), tuple(codes[rest])
 
 
 def read_codes(table: Headed, roles: Roles, sold: Floats, findings: Findings) -> Codes:
@@ -107,12 +106,13 @@ def read_codes(table: Headed, roles: Roles, sold: Floats, findings: Findings) ->
     places, items = _merged(spellings, weights, "item", findings)
     _note_lookalikes(items, findings)
     codes, combined = {"Item": items}, places[spelled]
+    small: tuple[str, ...] = ()
     for key, column in roles.keys.items():
         numbers, typed = _joined(body.column(column))
         weights = np.bincount(numbers, by_line).astype(float)
         places, codes[key] = _merged(typed, weights, key.lower(), findings)
         if key == "Channel":
-            places, codes[key] = _largest(places, codes[key], weights, findings)
+            places, codes[key], small = _largest(places, codes[key], weights)
         combined = combined * len(codes[key]) + places[numbers][:, None]
     found, present = pd.factorize(combined.ravel(), sort=True)
     parts = np.unravel_index(present, [len(each) for each in codes.values()])
@@ -120,8 +120,8 @@ def read_codes(table: Headed, roles: Roles, sold: Floats, findings: Findings) ->
     columns = {key: codes[key][part[nameless:]] for key, part in zip(codes, parts, strict=True)}
     rows, count = np.maximum(found - nameless, -1).reshape(combined.shape), len(present) - nameless
     columns |= {group: commonest(body.column(at), rows, count) for group, at in roles.groups.items()}
-    shape = sold.shape
-    return Codes(SeriesIndex.of(columns), np.broadcast_to(rows, shape), spellings, np.broadcast_to(spelled, shape))
+    rows, spelled = np.broadcast_to(rows, sold.shape), np.broadcast_to(spelled, sold.shape)
+    return Codes(SeriesIndex.of(columns), rows, spellings, spelled, small)
 
 
 def commonest(cells: Grid, rows: Ints, count: int) -> Texts:

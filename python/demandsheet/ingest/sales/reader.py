@@ -7,6 +7,7 @@ import pandas as pd
 from demandsheet.core.demand import Demand
 from demandsheet.core.findings import Findings
 from demandsheet.core.settings import Settings
+from demandsheet.ingest.sales.codes import OTHER_CHANNELS
 from demandsheet.ingest.sales.details import read_catalogue, read_flags
 from demandsheet.ingest.sales.gap_findings import note_readings
 from demandsheet.ingest.sales.panel import Totals, build_panel, note_totals
@@ -40,6 +41,8 @@ def sales_from(records: Records, settings: Settings, findings: Findings) -> Sale
 def build_sales(records: Records, timeline: Timeline, settings: Settings, findings: Findings) -> Sales:
     """Item by item, so `records` may be a piece of a file that `timeline` was settled for."""
     demand, totals = build_panel(records, timeline, findings)
+    if small := records.codes.small_channels:
+        findings.note(OTHER_CHANNELS, codes=small)
     note_readings(demand, records, settings.missing, findings)
     catalogue = read_catalogue(records, settings, findings)
     groups = {name: catalogue.get(name, demand.index[name]) for name in group_names(settings)}

@@ -106,7 +106,9 @@ def note_columns(table: Headed, roles: Roles, others: list[int], dates: Dates, f
     else:
         read += [f"periods from columns {table.letter(roles.quantities[0])} to {table.letter(roles.quantities[-1])}"]
     findings.note(COLUMNS, read="; ".join(read), warning=table.headings[roles.quantities[0]] in headings.MONEY)
-    if (encoding := table.body.guessed_encoding) and not encoding.lower().startswith(("utf", "ascii")):
+    encoding = table.body.guessed_encoding
+    accented = (isinstance(value, str) and not value.isascii() for value in table.body.values)
+    if encoding and not encoding.lower().startswith("utf") and any(accented):
         findings.note(ENCODING, encoding=encoding)
     if dates.assumed:
         findings.note(DATES, assumed=dates.assumed)
