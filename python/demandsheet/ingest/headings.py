@@ -115,11 +115,3 @@ def measure(label: str) -> Literal["sold", "unsold", ""]:
     """Whether a label names units sold, other figures, or neither."""
     last = "".join(words(label)[-1:])
     return "sold" if last in SOLD_WORDS else "unsold" if last in UNSOLD_WORDS else ""
-
-
-TOTAL_WORDS = r"(grand |sub-? ?)?totals?|gesamt(ergebnis|summe)?|zwischensumme|(eind)?totaal|totale|total g[ée]n[ée]ral"
-SUM_WORDS = f"{TOTAL_WORDS}|average|sum|summe|somme|suma|ergebnis|(overall )?result|all"
-TOTAL = re.compile(rf"\W*({TOTAL_WORDS}|average)\W*", re.IGNORECASE)
-SUM = re.compile(rf"\W*({SUM_WORDS})\W*", re.IGNORECASE)
-# Colgate Total is an item and Tools Total is not, so the figures have to decide. SAP marks totals with stars.
-MAYBE_TOTAL = re.compile(rf"\*+|\W*({SUM_WORDS})([\s:].*)?|.*\s({SUM_WORDS})\W*", re.IGNORECASE)
