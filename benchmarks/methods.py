@@ -33,6 +33,7 @@ from demandsheet.ingest.sales.reader import Sales, read_sales
 from demandsheet.models import pls
 from demandsheet.models.contract import Histories, Model, Schedule
 from demandsheet.models.registry import MODEL_NAMES, MODELS, is_installed, load_model
+from demandsheet.planning.model_details import PLS_MEMBERS
 from demandsheet.portfolio import place_items
 from demandsheet.portfolio.matrix import Role
 
@@ -65,11 +66,6 @@ def drawn(count: int, most: int | None) -> Ints:
     return np.random.default_rng(0).permutation(count)[:most]
 
 
-def until(demand: Demand, length: int) -> Demand:
-    calendar = replace(demand.calendar, length=length)
-    return replace(demand, calendar=calendar, quantity=demand.quantity[:, :length], reading=demand.reading[:, :length])
-
-
 @dataclass(frozen=True)
 class Panel:
     """Sales with their last periods withheld. `known` and `withheld` are as in the file, row for row with `demand`."""
@@ -94,7 +90,7 @@ def panels(data: Path) -> dict[str, Panel]:
         rows = pd.read_csv(data / f"panels/{name}.csv.gz", dtype={"item": str})
         wide = rows.pivot(index="item", columns="date", values="quantity")
         demand = read(rows[rows["date"] < wide.columns[-about["horizon"]]])
-        known, withheld = np.split(wide.loc[demand.items].to_numpy(float), [-about["horizon"]], axis=1)
+        known, withheld = np.split(wide.loc[demand.index["Item"]].to_numpy(float), [-about["horizon"]], axis=1)
         found[name] = Panel(demand, known, withheld, about["peers"]["AutoARIMA"]["rmsse"])
     return found
 
@@ -102,7 +98,7 @@ def panels(data: Path) -> dict[str, Panel]:
 def forecast_with(model: Model, histories: Histories, horizon: int) -> Floats:
     """One fit, with no backtest and no substitute."""
     schedule = Schedule.at(histories.calendar.length, horizon=horizon)
-    return np.maximum(model.learn(histories, schedule).predict(histories, schedule).mean[:, 0], 0)
+    return np.maximum(model.train(histories).learn(histories, schedule).predict(histories, schedule).mean[:, 0], 0)
 
 
 def forecast_of(demand: Demand, settings: Settings) -> Forecast:
@@ -190,7 +186,11 @@ def combination(options: argparse.Namespace) -> Iterator[Row]:
         paths[:, np.isnan(paths).any(axis=(0, 2))] = np.nan  # the same items for all
         *members, combined = paths
         row = {"panel": title, "`pls`": f"{panel.rmsse(combined):.3f}"}
-        for name, path in zip([*pls.MEMBERS, "their mean"], [*members, np.mean(members, axis=0)], strict=True):
+        for name, path in zip(
+            [*map(PLS_MEMBERS.__getitem__, pls.MEMBERS), "their mean"],
+            [*members, np.mean(members, axis=0)],
+            strict=True,
+        ):
             share = np.nansum((combined - panel.withheld) ** 2) / np.nansum((path - panel.withheld) ** 2)
             row[name] = f"{panel.rmsse(path):.3f} ({share:.0%})"
         yield row
@@ -226,7 +226,7 @@ def filling(options: argparse.Namespace) -> Iterator[Row]:
         "orange juice": read(options.data / "data/orange_juice_weekly.csv.gz"),
     }
     for title, demand in sources.items():
-        train = until(demand, split_periods(demand.calendar.length).train.stop)
+        train = demand.before(split_periods(demand.calendar.length).train.stop)
         roles = place_items(train, pd.DataFrame(index=range(len(train))), ONE_THREAD, Findings()).roles
         for role in (Role.STAR, Role.CASH_COW, Role.PROBLEM_CHILD, Role.DOG):
             rows = np.flatnonzero((roles == role) & demand.missing.any(axis=1))

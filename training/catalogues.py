@@ -12,7 +12,7 @@ from demandsheet.core.calendar import Calendar
 from demandsheet.core.keys import CATEGORY
 from demandsheet.core.periods import PERIODS
 from demandsheet.core.series_index import SeriesIndex
-from demandsheet.models.auto.cycles import PACES
+from demandsheet.models.auto.time_scales import TIME_SCALES
 from demandsheet.models.contract import Histories
 
 KINDS = ("total", "product", "retail", "spare", "fashion")
@@ -226,7 +226,7 @@ class Maker:
         count, random = self.count, self.random
         sloped = self.some(0.1 if self.kind == "spare" or self.period == "day" else 0.4, count)
         rate = 1 + sloped * random.uniform(-0.6, 2, (count, 1)) * self.time / self.length
-        for cycle in PACES[self.period].cycles:
+        for cycle in TIME_SCALES[self.period].cycles:
             if random.random() < (0.15 if self.kind == "spare" else 0.75):
                 rows = int(random.choice([1, self.groups.max() + 1, count], p=[0.45, 0.35, 0.2]))
                 shape = self.pattern(cycle.length, rows)[np.arange(count) if rows == count else self.groups % rows]
@@ -264,7 +264,7 @@ class Maker:
 
 def history_length(random: np.random.Generator, period: str) -> int:
     """Mostly a few years, sometimes a few periods."""
-    pace = PACES[period]
-    low, high = (2, 2.2 * pace.span) if random.random() < 0.07 else (2.2 * pace.span, 1.25 * pace.window)
+    time = TIME_SCALES[period]
+    low, high = (2, 2.2 * time.span) if random.random() < 0.07 else (2.2 * time.span, 1.25 * time.season_window)
     share = random.random() ** (1 if period == "day" else 0.75)
     return round(low * (high / low) ** share)

@@ -54,7 +54,7 @@ def test_fit_and_forecasts_at_fixed_orders_agree_with_statsmodels(label):
             seasonal_order=seasonal if differences.season > 1 else (0, 0, 0, 0),
             trend="ct"[differences.plain] if terms.constant else "n",
         ).fit()
-    assert ours.label == label
+    assert (ours.order, ours.constant) == label.partition(" with ")[::2]
     assert ours.log_likelihood == pytest.approx(theirs.llf, abs=2e-3)
     assert ours.aicc == pytest.approx(theirs.aicc, abs=5e-3)
     for row, polynomial in enumerate((theirs.polynomial_reduced_ar, theirs.polynomial_reduced_ma)):
@@ -82,7 +82,7 @@ def predicted(values, horizon=12):
 
 
 def share_of_orders(values, test):
-    return np.mean([test(order) for order in predicted(values).details["ARIMA order"]])
+    return np.mean([test(order) for order in predicted(values).details["arima_order"]])
 
 
 def test_differences_a_random_walk_and_not_noise():
@@ -99,10 +99,10 @@ def test_seasonal_terms_only_where_the_season_is_real():
 def test_reports_its_tests():
     walk, spiky = 100 + noise(120).cumsum(), 100 + noise(120) + 30 * (np.arange(120) % 37 == 5)
     details = predicted([walk, spiky]).details
-    assert details["ADF p-value"][1] < 0.05 < details["ADF p-value"][0]
-    assert details["KPSS p-value"][0] < 0.05 < details["KPSS p-value"][1]
-    assert details["Normality p-value"][1] < 0.05 < details["Normality p-value"][0]
-    assert details["Ljung-Box p-value"][0] > 0.05
+    assert details["adf_p_value"][1] < 0.05 < details["adf_p_value"][0]
+    assert details["kpss_p_value"][0] < 0.05 < details["kpss_p_value"][1]
+    assert details["normality_p_value"][1] < 0.05 < details["normality_p_value"][0]
+    assert details["ljung_box_p_value"][0] > 0.05
 
 
 def test_gaps_do_not_shift_the_season():

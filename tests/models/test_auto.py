@@ -2,17 +2,23 @@ import numpy as np
 import pytest
 
 from demandsheet.evaluation.metrics import rmse
-from demandsheet.models.auto.evidence import ITEM_INPUTS, STEP_INPUTS
-from demandsheet.models.auto.gate import Gate, prior_gate
+from demandsheet.models.auto.gate import PRIOR, SIGNATURE, Gate, prior_gate
+from demandsheet.models.auto.inputs import INPUTS, ITEM_INPUTS, STEP_INPUTS
 from demandsheet.models.auto.members import TERMS
+from demandsheet.planning.model_details import worded_details
 from tests.panels import calendar_of, demand_of, forecast_from, mixed_sales
-from training.train_gate import train_prior
+from training.train_gate import reference_values, train_prior
 
 MONTHS = np.arange(72)
+ROUNDING = 1e-3  # of an input's mean or deviation, on another processor
 
 
 def forecast(values, horizon=12, period="month", model="auto", **about):
     return forecast_from(demand_of(values, period, **about), horizon=horizon, model=model)
+
+
+def worded(result):
+    return worded_details(result.details, result.demand.calendar)
 
 
 def noise(size, shape, seed=0):
@@ -29,7 +35,7 @@ def test_a_clean_trend_and_season_are_continued_and_explained():
     truth = (200 + 4 * MONTHS) * np.where(MONTHS % 12 == 10, 2.0, 1.0)
     result = forecast((truth * noise(0.02, 72))[:60])
     np.testing.assert_allclose(result.mean[0], truth[60:], rtol=0.06)
-    about = result.details.iloc[0]
+    about = worded(result).iloc[0]
     assert about["Trend"].startswith("up")
     assert about["Season"].startswith("high in November")
     assert about["Main members"].count("%") == 3
@@ -39,7 +45,7 @@ def test_a_clean_trend_and_season_are_continued_and_explained():
 def test_noise_is_not_taken_for_a_season():
     results = [forecast(100 * noise(0.1, 48, seed)) for seed in range(10)]
     assert np.mean([result.mean.std() for result in results]) < 2
-    assert sum(result.details["Season"][0] == "none" for result in results) >= 9
+    assert sum(worded(result)["Season"][0] == "none" for result in results) >= 9
 
 
 def test_a_yearly_shutdown_recurs():
@@ -114,13 +120,13 @@ def test_no_later_data_reaches_a_backtest_through_what_the_catalogue_teaches():
 def test_the_gate_s_gradients_agree_with_finite_differences():
     random = np.random.default_rng(0)
     weights = [array.astype(float) for array in prior_gate().weights]
-    inputs = [random.normal(size=shape) for shape in ((3, ITEM_INPUTS), (3, 2, STEP_INPUTS), (3, 2, TERMS))]
-    verdict = Gate(weights).judge(*inputs)
-    pulls = random.normal(size=verdict.mean.shape), random.normal(size=verdict.spread.shape)
-    for position, gradient in enumerate(Gate(weights).gradients(*inputs, verdict, *pulls)):
+    inputs = [random.normal(size=shape) for shape in ((3, len(ITEM_INPUTS)), (3, 2, len(STEP_INPUTS)), (3, 2, TERMS))]
+    output = Gate(weights).forward(*inputs)
+    pulls = random.normal(size=output.mean.shape), random.normal(size=output.spread.shape)
+    for position, gradient in enumerate(Gate(weights).gradients(*inputs, output, *pulls)):
         nudge = random.normal(size=gradient.shape) * 1e-7
-        moved = Gate([array + nudge if at == position else array for at, array in enumerate(weights)]).judge(*inputs)
-        change = ((moved.mean - verdict.mean) * pulls[0]).sum() + ((moved.spread - verdict.spread) * pulls[1]).sum()
+        moved = Gate([array + nudge if at == position else array for at, array in enumerate(weights)]).forward(*inputs)
+        change = ((moved.mean - output.mean) * pulls[0]).sum() + ((moved.spread - output.spread) * pulls[1]).sum()
         assert change == pytest.approx((gradient * nudge).sum(), rel=1e-2)
 
 
@@ -128,3 +134,28 @@ def test_the_training_script_repeats_and_fits_the_shipped_gate():
     first, second = (train_prior(catalogues=12, updates=5).weights for _ in range(2))
     assert [array.shape for array in first] == [array.shape for array in prior_gate().weights]
     assert all(np.array_equal(*pair) for pair in zip(first, second, strict=True))
+
+
+def test_every_input_is_computed_as_when_the_gate_was_trained():
+    with np.load(PRIOR) as saved:
+        distances = np.abs(reference_values() - saved["reference"]).max(axis=1)
+    changed = [name for name, distance in zip(INPUTS, distances, strict=True) if not distance < ROUNDING]
+    assert not changed, "Undo the change, or run: python -m training.train_gate"
+
+
+def test_any_two_inputs_differ_in_name_and_reference_so_that_a_swap_shows():
+    with np.load(PRIOR) as saved:
+        reference = saved["reference"]
+    distances = np.abs(reference[:, None] - reference).max(axis=2)
+    assert distances[np.triu_indices(len(INPUTS), 1)].min() > 2 * ROUNDING
+    assert len(set(INPUTS)) == len(prior_gate().weights[0]) + len(prior_gate().weights[1])
+
+
+@pytest.mark.parametrize("part", SIGNATURE)
+def test_weights_trained_on_another_order_are_refused(part, tmp_path, monkeypatch):
+    prior_gate().save(path := tmp_path / "gate.npz", np.zeros(0))
+    assert all(map(np.array_equal, Gate.load(path).weights, prior_gate().weights))
+    first, second, *rest = SIGNATURE[part]
+    monkeypatch.setitem(SIGNATURE, part, (second, first, *rest))
+    with pytest.raises(ValueError, match=f"trained on other {part}"):
+        Gate.load(path)

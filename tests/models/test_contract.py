@@ -1,13 +1,17 @@
 """What every registered model must do, whatever is inside it."""
 
 import pickle
+import re
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pytest
 
-from demandsheet.models.contract import Schedule
+from demandsheet.core.drivers import Drivers
+from demandsheet.forecasting.modelling import Method, run_model
+from demandsheet.forecasting.workers import Workers
+from demandsheet.models.contract import Model, Prediction, Schedule
 from demandsheet.models.registry import MODELS, is_installed, load_model
 from demandsheet.planning.plan_tables import accuracy_table
 from tests.panels import demand_of, histories_of, mixed_sales, outlook_from
@@ -22,11 +26,15 @@ def name(request):
     return request.param
 
 
+def prices(count):
+    return Drivers({"Price": np.random.default_rng(2).uniform(5, 15, (count, 90))})
+
+
 def panel():
     values = mixed_sales(count=9)
     values[1, [7, 20, 21]] = np.nan
     values[4, :10] = np.nan
-    return histories_of(values, categories=list("aabbbaacc"))
+    return replace(histories_of(values, categories=list("aabbbaacc")), drivers=prices(9))
 
 
 def run(name, histories):
@@ -44,6 +52,7 @@ def test_forecasts_every_item_origin_and_step(name):
     assert prediction.mean.shape == (9, 3, 5)
     assert np.isfinite(prediction.mean).all()
     assert all(len(column) == 9 for column in prediction.details.values())
+    assert all(re.fullmatch(r"[a-z0-9_]+", detail) for detail in prediction.details)
 
 
 def test_repeats_exactly_and_leaves_its_input_alone(name):
@@ -91,7 +100,9 @@ def test_sound_on_short_zero_and_gapped_histories(name, period, length):
     assert (forecast.mean.max(axis=1) <= 3 * np.nan_to_num(values).max(axis=1) + 0.5).all()
     np.testing.assert_allclose(forecast.mean[0], 24, rtol=0.1)
     substituted = forecast.models != name
-    assert (accuracy_table(outlook)["Remark"][substituted] != "").all()
+    table = accuracy_table(outlook)
+    assert (table["Remark"][substituted] != "").all()
+    assert all(heading[0].isupper() for heading in table)  # every detail has its wording
 
 
 def test_the_horizon_does_not_change_the_first_steps(name):
@@ -99,3 +110,40 @@ def test_the_horizon_does_not_change_the_first_steps(name):
     longer = replace(SCHEDULE, horizon=30)
     long = load_model(name).learn(panel(), longer).predict(panel(), longer)
     np.testing.assert_allclose(long.mean[..., :5], short.mean, rtol=1e-4, atol=1e-5)
+
+
+@pytest.mark.parametrize("name", [name for name in MODELS if is_installed(name) and load_model(name).trains_on(40)])
+def test_nothing_after_the_first_fit_reaches_its_forecast_through_training(name):
+    values, drivers = mixed_sales(count=40), prices(40)
+    before = run_model(Method(name, "auto"), replace(demand_of(values), drivers=drivers), SCHEDULE, Workers())
+    values[:, SCHEDULE.origins[0] :] *= 5
+    after = run_model(Method(name, "auto"), replace(demand_of(values), drivers=drivers), SCHEDULE, Workers())
+    np.testing.assert_array_equal(after[:, 0], before[:, 0])
+    assert not np.allclose(after[:, 1], before[:, 1])
+
+
+def test_drivers_stay_with_their_rows_and_keep_their_future():
+    rows = np.array([7, 2])
+    kept = panel().take(rows).before(30).drivers
+    np.testing.assert_array_equal(kept.values["Price"], prices(9).values["Price"][rows])
+
+
+class _PriceChange(Model):
+    """Forecasts each coming price over the last known one."""
+
+    def predict(self, histories, schedule):
+        periods = schedule.origins[:, None] + np.arange(-1, schedule.horizon)
+        price = histories.drivers.at(periods)["Price"]
+        return Prediction(price[..., 1:] / price[..., :1])
+
+
+def test_past_and_future_drivers_reach_a_model_in_the_forecast_and_the_backtest(monkeypatch):
+    for module in ("pipeline", "modelling"):
+        monkeypatch.setattr(f"demandsheet.forecasting.{module}.load_model", lambda name: _PriceChange())
+    monkeypatch.setattr("demandsheet.forecasting.workers.CHUNK_ROWS", 2)
+    drivers = prices(5)
+    monkeypatch.setattr("demandsheet.forecasting.inputs.read_drivers", lambda *given: drivers)
+    forecast = outlook_from(demand_of(np.full((5, 60), 9)), model="naive", horizon=4).forecast
+    price, origin = drivers.values["Price"], forecast.backtest.origins[0]
+    np.testing.assert_allclose(forecast.mean, price[:, 60:64] / price[:, [59]])
+    np.testing.assert_allclose(forecast.backtest.forecasts[:, 0, 0], price[:, origin] / price[:, origin - 1])

@@ -20,20 +20,20 @@ def test_agrees_with_statsmodels_and_a_least_squares_line(period, season, length
 
     prediction = Decomposition().predict(histories_of(values, period), Schedule.at(length, horizon=14))
     np.testing.assert_allclose(prediction.mean[0, 0], expected, rtol=1e-5)
-    assert prediction.details["Season form"][0] == form
+    assert prediction.details["season_form"][0] == form
 
 
 def test_under_two_seasons_it_is_the_line_alone():
     prediction = Decomposition().predict(histories_of([np.nan, 10, 12, np.nan, 16, 18]), Schedule.at(6, horizon=2))
     np.testing.assert_allclose(prediction.mean[0, 0], [20, 22])
-    assert prediction.details["Season form"][0] == "none"
+    assert prediction.details["season_form"][0] == "none"
 
 
 def test_a_large_sale_out_of_season_takes_differences_and_is_not_multiplied_up():
     values = np.where(np.arange(40) % 12 == 5, 1000.0, 1.0)
     values[-2] = 900
     prediction = Decomposition().predict(histories_of(values), Schedule.at(40, horizon=12))
-    assert prediction.details["Season form"][0] == "additive"
+    assert prediction.details["season_form"][0] == "additive"
     assert 1000 < prediction.mean.max() < 1200
 
 

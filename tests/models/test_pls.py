@@ -40,33 +40,33 @@ def test_is_fitted_on_rolling_origin_forecasts_and_shows_what_it_used():
 
     prediction = Pls().predict(histories, AT_THE_END)
     shown = {heading: column[0] for heading, column in prediction.details.items()}
-    theirs = PLSRegression(int(shown["PLS components"])).fit(record, actuals)
+    theirs = PLSRegression(int(shown["pls_components"])).fit(record, actuals)
     np.testing.assert_allclose(prediction.mean[0, 0], theirs.predict(coming))
-    np.testing.assert_allclose([shown[f"{name} coefficient"] for name in MEMBERS], theirs.coef_[0])
-    assert shown["PLS intercept"] == pytest.approx(theirs.predict(np.zeros((1, 3)))[0])
-    assert shown["ARMA RMSE"] == pytest.approx(np.sqrt(np.mean((record[:, 0] - actuals) ** 2)))
-    assert shown["Correlation ARMA, Decomposition"] == pytest.approx(np.corrcoef(record.T)[0, 2])
+    np.testing.assert_allclose([shown[f"{name}_coefficient"] for name in MEMBERS], theirs.coef_[0])
+    assert shown["pls_intercept"] == pytest.approx(theirs.predict(np.zeros((1, 3)))[0])
+    assert shown["arma_rmse"] == pytest.approx(np.sqrt(np.mean((record[:, 0] - actuals) ** 2)))
+    assert shown["correlation_arma_decomposition"] == pytest.approx(np.corrcoef(record.T)[0, 2])
 
 
 def test_a_history_with_zeros_takes_the_additive_forms_and_says_so():
     details = Pls().predict(histories_of(mixed_sales(3, 72)), AT_THE_END).details
-    assert details["Season form"].tolist() == ["multiplicative", "multiplicative", "additive"]
+    assert details["season_form"].tolist() == ["multiplicative", "multiplicative", "additive"]
 
 
 def test_too_short_a_record_gives_equal_weights_to_the_members_that_can_forecast():
     details = Pls().predict(histories_of(mixed_sales(1, 18)), Schedule.at(18, horizon=3)).details
-    assert details["PLS components"][0] == 0
-    assert [details[f"{name} coefficient"][0] for name in MEMBERS] == [0.5, 0, 0.5]
+    assert details["pls_components"][0] == 0
+    assert [details[f"{name}_coefficient"][0] for name in MEMBERS] == [0.5, 0, 0.5]
 
 
 def test_a_member_that_runs_away_is_left_out():
     prediction = Pls().predict(histories_of([*np.ones(39), 1000]), Schedule.at(40, horizon=12))
-    assert [prediction.details[f"{name} coefficient"][0] for name in MEMBERS] == [0.5, 0, 0.5]
+    assert [prediction.details[f"{name}_coefficient"][0] for name in MEMBERS] == [0.5, 0, 0.5]
     assert prediction.mean.max() < 1000
 
 
 def test_a_regression_that_runs_away_gives_way_to_equal_weights(monkeypatch):
     monkeypatch.setattr("demandsheet.models.pls.regress", lambda moments: np.full((1, 3, 4), 50.0))
     prediction = Pls().predict(histories_of(mixed_sales(1, 72)), AT_THE_END)
-    assert prediction.details["PLS components"][0] == 0
-    assert [prediction.details[f"{name} coefficient"][0] for name in MEMBERS] == [1 / 3] * 3
+    assert prediction.details["pls_components"][0] == 0
+    assert [prediction.details[f"{name}_coefficient"][0] for name in MEMBERS] == [1 / 3] * 3

@@ -7,6 +7,7 @@ from statsmodels.tsa.seasonal import seasonal_decompose
 from demandsheet.models import recursions
 from demandsheet.models.contract import Schedule
 from demandsheet.models.recursions import ADDITIVE, MULTIPLICATIVE, NO_SEASON
+from demandsheet.models.seasonality.classical import classical_indices
 from demandsheet.models.smoothing import Ets, HoltWinters, Ses
 from demandsheet.models.theta import Theta
 from tests.panels import histories_of
@@ -56,7 +57,7 @@ def test_the_recursion_agrees_with_statsmodels_at_fixed_parameters(form, phi):
 
 @pytest.mark.parametrize("form", ["add", "mul"])
 def test_classical_indices_agree_with_statsmodels(form):
-    ours = recursions.classical_indices(SALES.astype(np.float32), MONTHS % 12, 12, FORMS[form])
+    ours = classical_indices(SALES.astype(np.float32), MONTHS % 12, 12, FORMS[form])
     np.testing.assert_allclose(ours, seasonal_decompose(SALES, form, period=12).seasonal[:12], atol=1e-4)
 
 
@@ -64,7 +65,7 @@ def test_ses_finds_the_alpha_that_statsmodels_finds():
     random = np.random.default_rng(1)
     values = 100 + random.normal(0, 2, 200).cumsum() + random.normal(0, 4, 200)
     theirs, ours = SimpleExpSmoothing(values, initialization_method="estimated").fit(), forecast(Ses(), values)
-    assert ours.details["Alpha"][0] == pytest.approx(theirs.params["smoothing_level"], abs=0.02)
+    assert ours.details["alpha"][0] == pytest.approx(theirs.params["smoothing_level"], abs=0.02)
     np.testing.assert_allclose(ours.mean[0, 0], theirs.forecast(12), rtol=0.002)
 
 
@@ -81,6 +82,6 @@ def test_trend_and_season_are_recovered_across_gaps(model):
 
 
 def test_holt_winters_is_additive_with_zeros_and_needs_two_seasons():
-    assert forecast(HoltWinters(), SALES).details["Season form"][0] == "multiplicative"
-    assert forecast(HoltWinters(), SALES * (MONTHS[:72] % 12 > 0)).details["Season form"][0] == "additive"
+    assert forecast(HoltWinters(), SALES).details["season_form"][0] == "multiplicative"
+    assert forecast(HoltWinters(), SALES * (MONTHS[:72] % 12 > 0)).details["season_form"][0] == "additive"
     assert np.isnan(forecast(HoltWinters(), SALES[:23]).mean).all()

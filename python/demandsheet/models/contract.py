@@ -5,11 +5,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from demandsheet.core.arrays import Floats, Ints, Mask, Rows
 from demandsheet.core.calendar import Calendar
 from demandsheet.core.drivers import Drivers
+from demandsheet.core.keys import KEYS
 from demandsheet.core.series_index import SeriesIndex
 
 
@@ -61,7 +62,8 @@ class Schedule:
 @dataclass(frozen=True)
 class Prediction:
     mean: Floats  # item × origin × step; NaN where the model cannot forecast the item from that origin
-    details: dict[str, NDArray[Any]] = field(default_factory=dict)  # heading: a value per item, for the last origin
+    # A number or a code per item at the last origin, by snake_case name. planning/model_details.py words them.
+    details: dict[str, NDArray[Any]] = field(default_factory=dict)
     # item × step × (first, ninth) at the last origin, from a model that knows its spread
     deciles: Floats | None = None
     ran_away: Mask | None = None  # per item, at the last origin; set by the caller that checks the forecasts
@@ -88,3 +90,11 @@ class Model:
     def predict(self, histories: Histories, schedule: Schedule) -> Prediction:
         """Forecast each item. Its numbers may not depend on the rest of the batch. Called from several threads."""
         raise NotImplementedError
+
+    def forecast(self, sales: ArrayLike, horizon: int, period: str = "month") -> Floats:
+        """The `horizon` periods after one item's `sales`, by this model alone: no cleaning, checks or substitute."""
+        values = np.array([sales], dtype=np.float64)
+        calendar = Calendar(period, np.datetime64("2024-01-01"), values.shape[1])
+        histories = Histories(values, calendar, SeriesIndex.of({KEYS[0]: ["item"]}))
+        schedule = Schedule.at(calendar.length, horizon=horizon)
+        return self.train(histories).learn(histories, schedule).predict(histories, schedule).mean[0, 0]

@@ -90,6 +90,12 @@ def _flat(rates: Floats, schedule: Schedule) -> Prediction:
 
 
 class Croston(Model):
+    """Croston's (1972) method: the smoothed size of a sale over the smoothed interval between sales.
+
+    >>> Croston().forecast([0, 0, 6] * 4, 2)
+    array([2., 2.])
+    """
+
     factor = 1.0
 
     def predict(self, histories: Histories, schedule: Schedule) -> Prediction:
@@ -97,16 +103,32 @@ class Croston(Model):
 
 
 class Sba(Croston):
-    """Syntetos and Boylan's factor takes out the upward bias of Croston's ratio."""
+    """Croston × (1 − α/2), which takes out the ratio's upward bias (Syntetos and Boylan, 2005).
+
+    >>> Sba().forecast([0, 0, 6] * 4, 2)
+    array([1.9, 1.9])
+    """
 
     factor = 1 - ALPHA / 2
 
 
 class Tsb(Model):
+    """The smoothed size of a sale times its smoothed chance (Teunter, Syntetos and Babai, 2011).
+
+    >>> Tsb().forecast([0, 0, 6] * 3, 2)
+    array([2., 2.])
+    """
+
     def predict(self, histories: Histories, schedule: Schedule) -> Prediction:
         return _flat(tsb_rates(histories.values, ALPHA)[:, schedule.origins - 1], schedule)
 
 
 class Adida(Model):
+    """Aggregate, smooth and disaggregate (Nikolopoulos, Syntetos, Boylan, Petropoulos and Assimakopoulos, 2011).
+
+    >>> Adida().forecast([0, 0, 6] * 4, 2)
+    array([2., 2.])
+    """
+
     def predict(self, histories: Histories, schedule: Schedule) -> Prediction:
         return _flat(aggregated_rates(histories.values, schedule.origins), schedule)

@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from demandsheet.core.arrays import Floats, Ints, Mask
 from demandsheet.models.arima.model import forecast_arima, has_season
 from demandsheet.models.contract import Histories, Model, Prediction, Schedule
-from demandsheet.models.decomposition import Decomposition, measure_seasons
+from demandsheet.models.decomposition import Decomposition
 from demandsheet.models.runaway import runs_away
-from demandsheet.models.smoothing import FORM_NAMES, HoltWinters
+from demandsheet.models.seasonality.classical import FORM_CODES, measure_seasons
+from demandsheet.models.smoothing import HoltWinters
 
-STEPS = 3  # forecast from each of them
+STEPS = 3  # forecast from each origin of the track record
 FEWEST_ORIGINS = 8
 FOLDS = 4
 CLEAR_GAIN = 0.5  # the share of the cross-validated squared error that a further component must get below
@@ -33,7 +34,7 @@ class Arma(Model):
         return Prediction(np.concatenate(means, axis=1))
 
 
-MEMBERS = {"ARMA": Arma(), "Holt-Winters": HoltWinters(), "Decomposition": Decomposition()}
+MEMBERS = {"arma": Arma(), "holt_winters": HoltWinters(), "decomposition": Decomposition()}
 
 
 @dataclass(frozen=True)
@@ -124,6 +125,12 @@ def _track_record(histories: Histories, window: int) -> Floats:
 
 
 class Pls(Model):
+    """The combination of Luo, Wan, Yan and Yu (2012), learned from forecasts out of sample.
+
+    >>> Pls().forecast([10, 20, 30, 20] * 4, 4, "quarter").round()
+    array([10., 20., 30., 20.])
+    """
+
     def predict(self, histories: Histories, schedule: Schedule) -> Prediction:
         members = _member_forecasts(histories, schedule)
         mean = np.empty(members.shape[:-1])
@@ -142,10 +149,10 @@ class Pls(Model):
 
         forms = measure_seasons(histories.values, schedule.origins[-1], histories.calendar.season).forms
         details: dict[str, NDArray[Any]] = {
-            "Season form": FORM_NAMES[forms],
-            "PLS components": np.where(regressed[:, -1], components, 0),
-            **{f"{name} coefficient": regressions[:, -1, column] for column, name in enumerate(MEMBERS)},
-            "PLS intercept": regressions[:, -1, -1],
+            "season_form": FORM_CODES[forms],
+            "pls_components": np.where(regressed[:, -1], components, 0),
+            **{f"{name}_coefficient": regressions[:, -1, column] for column, name in enumerate(MEMBERS)},
+            "pls_intercept": regressions[:, -1, -1],
             **_member_details(rows, used, moments),
         }
         return Prediction(mean, details)
@@ -154,9 +161,9 @@ class Pls(Model):
 def _member_details(rows: Floats, used: Mask, moments: Moments) -> dict[str, Floats]:
     squares = np.where(used[..., None], (rows[..., :-1] - rows[..., -1:]) ** 2, 0).sum(axis=1)
     errors = np.sqrt(squares / np.where(moments.count > 0, moments.count, np.nan)[:, None])
-    details = {f"{name} RMSE": errors[:, column] for column, name in enumerate(MEMBERS)}
+    details = {f"{name}_rmse": errors[:, column] for column, name in enumerate(MEMBERS)}
     varies, correlations = np.isfinite(moments.lengths), moments.correlations
     for (one, name), (other, partner) in combinations(enumerate([*MEMBERS, "actual"]), 2):
         defined = varies[:, one] & varies[:, other]
-        details[f"Correlation {name}, {partner}"] = np.where(defined, correlations[:, one, other], np.nan)
+        details[f"correlation_{name}_{partner}"] = np.where(defined, correlations[:, one, other], np.nan)
     return details

@@ -11,7 +11,7 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
-from demandsheet.core.arrays import Ints
+from demandsheet.core.arrays import Floats, Ints
 from demandsheet.models.compiling import kernel
 
 Singles = NDArray[np.float32]
@@ -20,9 +20,10 @@ ALPHA, BETA, GAMMA, PHI, PENALTY = range(5)  # the rows of a table of candidates
 LEVEL, TREND, SQUARES, SEASONS = range(4)  # the rows of a state; the seasons take one row each from there
 # NumPy integers, because numba compiles a function anew for each plain constant that it is called with.
 NO_SEASON, ADDITIVE, MULTIPLICATIVE = cast(list[int], list(np.arange(3)))
-EVIDENCE, ERROR = 4, 5  # a fit's summary: the four parameters, then these
+LIKELIHOOD, ERROR = 4, 5  # a fit's summary: the four parameters, then these
 SUMMARY = 6
 SMALLEST_DIVISOR = np.float32(0.02)  # of a level or an index, in series scaled to a mean of 1
+SMALLEST_SHARE = 1e-3  # of the best candidate's weight; one with less is left out of the average
 RUN_IN = 24  # periods smoothed backward to find the starting level
 
 
@@ -36,6 +37,20 @@ def candidates(
     """Every combination, one per column. Beta is a share of alpha, gamma of 1 − alpha; a phi of 0 means no trend."""
     rows = [(a, a * b, (1 - a) * g, phi, penalty) for a, b, g, phi in product(alphas, betas, gammas, phis)]
     return np.ascontiguousarray(np.array(rows, dtype=np.float32).T)
+
+
+@kernel
+def scale_history(history: Floats) -> tuple[Singles, int, float]:
+    """The history from its first known period on, over its mean; that period; and the mean (NaN with none known)."""
+    first, total, count = len(history), 0.0, 0
+    for period in range(len(history) - 1, -1, -1):
+        if not np.isnan(history[period]):
+            first, total, count = period, total + history[period], count + 1
+    mean = total / count if count else np.nan
+    scaled = np.empty(len(history) - first, np.float32)
+    for period in range(len(scaled)):
+        scaled[period] = history[first + period] / (mean if mean > 0 else 1.0)
+    return scaled, first, mean
 
 
 @kernel
@@ -59,10 +74,10 @@ def smooth(values: Singles, weights: Singles, slots: Ints, table: Singles, form:
                 trend[lane] = slope + beta[lane] * error
                 squares[lane] += weight * error * error
         else:
-            season = state[SEASONS + slots[period]]
+            season = SEASONS + slots[period]
             for lane in range(lanes):
                 slope = phi[lane] * trend[lane]
-                base, index = level[lane] + slope, season[lane]
+                base, index = level[lane] + slope, state[season, lane]
                 if form == ADDITIVE:
                     error = level_error = season_error = value - base - index
                 else:
@@ -71,7 +86,7 @@ def smooth(values: Singles, weights: Singles, slots: Ints, table: Singles, form:
                     season_error = error / max(base, SMALLEST_DIVISOR)
                 level[lane] = base + alpha[lane] * level_error
                 trend[lane] = slope + beta[lane] * level_error
-                season[lane] = index + gamma[lane] * season_error
+                state[season, lane] = index + gamma[lane] * season_error
                 squares[lane] += weight * error * error
 
 
@@ -153,11 +168,11 @@ def forecast_average(
         shares[lane] = np.exp(np.float32(shares[lane] - best))
         total += shares[lane]
     summary = np.zeros(SUMMARY, np.float32)
-    summary[EVIDENCE] = best
+    summary[LIKELIHOOD] = best
     for step in range(len(forecast)):
         forecast[step] = 0.0
     for lane in range(lanes):
-        if shares[lane] < 1e-3:
+        if shares[lane] < SMALLEST_SHARE:
             total -= shares[lane]
             shares[lane] = 0.0
     for lane in range(lanes):
@@ -176,31 +191,3 @@ def forecast_average(
                 index = state[SEASONS + slots[length + step], lane]
                 forecast[step] += share * (level + index if form == ADDITIVE else level * index)
     return summary
-
-
-@kernel
-def classical_indices(values: Singles, slots: Ints, season: int, form: int) -> Singles:
-    """Each slot's mean difference from, or ratio to, the centred moving average. Neutral where it was never seen."""
-    sums, bases = np.zeros(season), np.zeros(season)
-    totals, counts = np.zeros(len(values) + 1), np.zeros(len(values) + 1)
-    for period in range(len(values)):
-        known = not np.isnan(values[period])
-        totals[period + 1] = totals[period] + (values[period] if known else 0.0)
-        counts[period + 1] = counts[period] + known
-    half, even = season // 2, 1 - season % 2
-    for period in range(half, len(values) - half):
-        low, high = period - half, period + half + 1
-        count = counts[high] - counts[low] + counts[high - even] - counts[low + even]
-        if count > season and not np.isnan(values[period]):
-            average = (totals[high] - totals[low] + totals[high - even] - totals[low + even]) / count
-            if form == ADDITIVE or average > 1e-4:
-                sums[slots[period]] += values[period] - average if form == ADDITIVE else values[period] / average - 1
-                bases[slots[period]] += 1
-    mean = 0.0
-    for slot in range(season):
-        sums[slot] /= max(bases[slot], 1.0)
-        mean += sums[slot] / season
-    indices = np.empty(season, np.float32)
-    for slot in range(season):
-        indices[slot] = sums[slot] - mean if form == ADDITIVE else (1 + sums[slot]) / max(1 + mean, 1e-6)
-    return indices

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from demandsheet.models.contract import Model
 
 
-class Entry(NamedTuple):
+class ModelEntry(NamedTuple):
     module: str  # imported on first use
     model: str
     needs: str = ""  # a package outside the plain install
@@ -18,25 +18,25 @@ class Entry(NamedTuple):
 
 
 MODELS = {
-    "auto": Entry("auto", "Auto"),
-    "naive": Entry("simple", "Naive"),
-    "seasonal_naive": Entry("simple", "SeasonalNaive"),
-    "moving_average": Entry("simple", "MovingAverage"),
-    "ses": Entry("smoothing", "Ses"),
-    "ets": Entry("smoothing", "Ets"),
-    "holt_winters": Entry("smoothing", "HoltWinters"),
-    "decomposition": Entry("decomposition", "Decomposition"),
-    "theta": Entry("theta", "Theta"),
-    "arima": Entry("arima", "Arima"),
-    "pls": Entry("pls", "Pls"),
-    "croston": Entry("intermittent", "Croston"),
-    "sba": Entry("intermittent", "Sba"),
-    "tsb": Entry("intermittent", "Tsb"),
-    "adida": Entry("intermittent", "Adida"),
-    "lstm": Entry("lstm", "Lstm", "tensorflow", "lstm"),
-    "pooled_tree": Entry("pooled", "PooledTree"),
-    "pooled_xgboost": Entry("pooled", "PooledXgboost", "xgboost", "trees"),
-    "pooled_catboost": Entry("pooled", "PooledCatboost", "catboost", "trees"),
+    "auto": ModelEntry("auto", "Auto"),
+    "naive": ModelEntry("simple", "Naive"),
+    "seasonal_naive": ModelEntry("simple", "SeasonalNaive"),
+    "moving_average": ModelEntry("simple", "MovingAverage"),
+    "ses": ModelEntry("smoothing", "Ses"),
+    "ets": ModelEntry("smoothing", "Ets"),
+    "holt_winters": ModelEntry("smoothing", "HoltWinters"),
+    "decomposition": ModelEntry("decomposition", "Decomposition"),
+    "theta": ModelEntry("theta", "Theta"),
+    "arima": ModelEntry("arima", "Arima"),
+    "pls": ModelEntry("pls", "Pls"),
+    "croston": ModelEntry("intermittent", "Croston"),
+    "sba": ModelEntry("intermittent", "Sba"),
+    "tsb": ModelEntry("intermittent", "Tsb"),
+    "adida": ModelEntry("intermittent", "Adida"),
+    "lstm": ModelEntry("lstm", "Lstm", "tensorflow", "lstm"),
+    "pooled_tree": ModelEntry("pooled", "PooledTree"),
+    "pooled_xgboost": ModelEntry("pooled", "PooledXgboost", "xgboost", "trees"),
+    "pooled_catboost": ModelEntry("pooled", "PooledCatboost", "catboost", "trees"),
 }
 
 # These name no model of their own: planning picks one of the above for each item.

@@ -28,17 +28,37 @@ def latest_mean(values: Floats, origins: Ints, horizon: int, count: int, season:
 
 
 class Naive(Model):
+    """The last known value (Hyndman and Athanasopoulos, Forecasting: Principles and Practice, 5.2).
+
+    >>> Naive().forecast([4, 9, 6], 2)
+    array([6., 6.])
+    """
+
     def predict(self, histories: Histories, schedule: Schedule) -> Prediction:
         return Prediction(latest_mean(histories.values, schedule.origins, schedule.horizon, 1, 1))
 
 
 class SeasonalNaive(Model):
+    """The last known value at the same place in the season.
+
+    See Hyndman and Athanasopoulos, Forecasting: Principles and Practice, 5.2.
+
+    >>> SeasonalNaive().forecast([9, 1, 2, 3, 4], 3, "quarter")
+    array([1., 2., 3.])
+    """
+
     def predict(self, histories: Histories, schedule: Schedule) -> Prediction:
         season = histories.calendar.season
         return Prediction(latest_mean(histories.values, schedule.origins, schedule.horizon, 1, season))
 
 
 class MovingAverage(Model):
+    """The mean of the latest `Period.recent` known values (Makridakis, Wheelwright and Hyndman, 1998, 4.2).
+
+    >>> MovingAverage().forecast([90, 1, 2, 3, 6], 2, "quarter")
+    array([3., 3.])
+    """
+
     def predict(self, histories: Histories, schedule: Schedule) -> Prediction:
         count = histories.calendar.scale.recent
         return Prediction(latest_mean(histories.values, schedule.origins, schedule.horizon, count, 1))

@@ -11,34 +11,20 @@ from demandsheet.models.contract import Histories, Model, Prediction, Schedule
 from demandsheet.models.recursions import (
     ADDITIVE,
     ALPHA,
-    EVIDENCE,
+    LIKELIHOOD,
     MULTIPLICATIVE,
     NO_SEASON,
     SUMMARY,
     Singles,
     candidates,
-    classical_indices,
     forecast_average,
+    scale_history,
 )
+from demandsheet.models.seasonality.classical import FORM_CODES, classical_indices
 
 LEVELS = candidates(np.linspace(0.01, 1, 100))
 LEAST_SQUARES = 1e5  # a sharpness that leaves only the best candidate
-FORM_NAMES = np.array(["none", "additive", "multiplicative"], dtype=object)
 ALPHAS = (0.03, 0.1, 0.2, 0.3, 0.45, 0.6, 0.8, 0.98)
-
-
-@kernel
-def scale_history(history: Floats) -> tuple[Singles, int, float]:
-    """The history from its first known period on, over its mean; that period; and the mean (NaN with none known)."""
-    first, total, count = len(history), 0.0, 0
-    for period in range(len(history) - 1, -1, -1):
-        if not np.isnan(history[period]):
-            first, total, count = period, total + history[period], count + 1
-    mean = total / count if count else np.nan
-    scaled = np.empty(len(history) - first, np.float32)
-    for period in range(len(scaled)):
-        scaled[period] = history[first + period] / (mean if mean > 0 else 1.0)
-    return scaled, first, mean
 
 
 @kernel
@@ -51,7 +37,7 @@ def _forecast_forms(
     forms = np.zeros(len(values), np.int64)
     slots = np.arange(values.shape[1] + horizon) % season
     weights = np.ones(values.shape[1], np.float32)
-    forecasts, evidence = np.zeros((3, horizon), np.float32), np.empty(3)
+    forecasts, likelihoods = np.zeros((3, horizon), np.float32), np.empty(3)
     for item in range(len(values)):
         for position in range(len(origins)):
             history, first, mean = scale_history(values[item, : origins[position]])
@@ -61,7 +47,7 @@ def _forecast_forms(
                 positive &= not value <= 0
             best = -np.inf
             for form in range(3):
-                evidence[form] = -np.inf
+                likelihoods[form] = -np.inf
                 table = plain if form == NO_SEASON else seasonal
                 if count < (1 if form == NO_SEASON else 2 * season) or table.shape[1] == 0:
                     continue
@@ -73,17 +59,17 @@ def _forecast_forms(
                 )
                 # Akaike's penalty for the indices, with its correction for short histories.
                 cost = 0.0 if form == NO_SEASON else (season - 1) * count / max(count - season - 2, 1)
-                evidence[form] = summary[EVIDENCE] - tempering * cost
-                if evidence[form] > best:
-                    best, forms[item] = evidence[form], form
+                likelihoods[form] = summary[LIKELIHOOD] - tempering * cost
+                if likelihoods[form] > best:
+                    best, forms[item] = likelihoods[form], form
                     for entry in range(SUMMARY):
                         summaries[item, entry] = summary[entry]
             if best > -np.inf:
                 for step in range(horizon):
                     total = shares = 0.0
                     for form in range(3):
-                        if evidence[form] > -np.inf:
-                            share = np.exp(evidence[form] - best)
+                        if likelihoods[form] > -np.inf:
+                            share = np.exp(likelihoods[form] - best)
                             total, shares = total + share * forecasts[form, step], shares + share
                     means[item, position, step] = max(mean * total / shares, 0.0)
     return means, summaries, forms
@@ -103,21 +89,31 @@ class _Smoothing(Model):
             self.seasonal,
             self.tempering,
         )
-        details: dict[str, NDArray[Any]] = {"Alpha": summaries[:, ALPHA].astype(float).round(2)}
+        details: dict[str, NDArray[Any]] = {"alpha": summaries[:, ALPHA].astype(float)}
         if self.seasonal.size:
-            details["Season form"] = FORM_NAMES[forms]
+            details["season_form"] = FORM_CODES[forms]
         return Prediction(means, details)
 
 
 class Ses(_Smoothing):
-    """A level alone, with the alpha of least squared error."""
+    """Simple exponential smoothing (Brown, 1959): a level alone, with the alpha of least squared error.
+
+    >>> Ses().forecast([10] * 6 + [20] * 6, 2).round()
+    array([20., 20.])
+    """
 
     plain = LEVELS
     tempering = LEAST_SQUARES
 
 
 class Ets(_Smoothing):
-    """With and without a trend, damped or not, and with no, an additive or a multiplicative season."""
+    """The exponential smoothing family of Hyndman, Koehler, Snyder and Grose (2002), averaged by likelihood.
+
+    With and without a trend, damped or not, and with no, an additive or a multiplicative season.
+
+    >>> Ets().forecast([10, 20, 30, 20] * 4, 4, "quarter").round()
+    array([10., 20., 30., 20.])
+    """
 
     plain = np.hstack(
         [candidates(np.linspace(0.02, 1, 16)), candidates(ALPHAS, (0.02, 0.15), phis=(0.9, 0.97, 1), penalty=1.5)]
@@ -132,6 +128,12 @@ class Ets(_Smoothing):
 
 
 class HoltWinters(_Smoothing):
-    """Level, trend and a multiplicative season; additive for a history with zeros. It needs two full seasons."""
+    """Level, trend and a multiplicative season (Winters, 1960); additive for a history with zeros.
+
+    It needs two full seasons.
+
+    >>> HoltWinters().forecast([10, 20, 30, 20] * 4, 4, "quarter").round()
+    array([10., 20., 30., 20.])
+    """
 
     seasonal = candidates(ALPHAS, (0.005, 0.03, 0.1, 0.25), (0.01, 0.1, 0.25, 0.5), (1,))

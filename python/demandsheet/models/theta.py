@@ -12,33 +12,13 @@ from demandsheet.models.recursions import (
     NO_SEASON,
     SMALLEST_DIVISOR,
     Singles,
-    classical_indices,
     fit_line,
     forecast_average,
+    scale_history,
 )
-from demandsheet.models.smoothing import FORM_NAMES, LEAST_SQUARES, LEVELS, scale_history
-
-NORMAL_95 = 1.645
-
-
-@kernel
-def is_seasonal(values: Singles, season: int) -> bool:
-    """Whether the autocorrelation at the season's lag is significant at 10%, by Bartlett's formula. Mean 1 assumed."""
-    count, variance = 0, 0.0
-    for value in values:
-        if not np.isnan(value):
-            count, variance = count + 1, variance + (value - 1) ** 2
-    if count < 2 * season or variance < 1e-9:
-        return False
-    earlier = correlation = 0.0
-    for lag in range(1, season + 1):
-        earlier += correlation**2
-        correlation = 0.0
-        for period in range(lag, len(values)):
-            product = (values[period] - 1) * (values[period - lag] - 1)
-            if not np.isnan(product):
-                correlation += product / variance
-    return abs(correlation) > NORMAL_95 * np.sqrt((1 + 2 * earlier) / count)
+from demandsheet.models.seasonality.classical import FORM_CODES, classical_indices
+from demandsheet.models.seasonality.significance import autocorrelation_test
+from demandsheet.models.smoothing import LEAST_SQUARES, LEVELS
 
 
 @kernel
@@ -54,7 +34,7 @@ def _forecast_theta(values: Floats, origins: Ints, horizon: int, season: int, ta
             if np.isnan(mean):
                 continue
             form, indices = NO_SEASON, np.zeros(season, np.float32)
-            if mean > 0 and is_seasonal(history, season):
+            if mean > 0 and autocorrelation_test(history, season):
                 form, indices = MULTIPLICATIVE, classical_indices(history, slots[first:], season, MULTIPLICATIVE)
                 if indices.min() < SMALLEST_DIVISOR:
                     form, indices = ADDITIVE, classical_indices(history, slots[first:], season, ADDITIVE)
@@ -71,7 +51,15 @@ def _forecast_theta(values: Floats, origins: Ints, horizon: int, season: int, ta
 
 
 class Theta(Model):
+    """The Theta method of Assimakopoulos and Nikolopoulos (2000), in Hyndman and Billah's (2003) form.
+
+    A straight line goes on at half its slope:
+
+    >>> Theta().forecast([10, 20, 30, 40, 50], 2).round()
+    array([55., 60.])
+    """
+
     def predict(self, histories: Histories, schedule: Schedule) -> Prediction:
         values, season = np.ascontiguousarray(histories.values), histories.calendar.season
         means, forms = _forecast_theta(values, schedule.origins, schedule.horizon, season, LEVELS)
-        return Prediction(means, {"Season form": FORM_NAMES[forms]})
+        return Prediction(means, {"season_form": FORM_CODES[forms]})

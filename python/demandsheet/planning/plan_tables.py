@@ -12,6 +12,7 @@ from demandsheet.planning.branches.notes import BETWEEN
 from demandsheet.planning.columns import shown_groups, shown_keys, with_groups
 from demandsheet.planning.cycle.record import NOTES
 from demandsheet.planning.cycle.snapshot import DECIMALS, Snapshot
+from demandsheet.planning.model_details import worded_details
 
 WAITING = Topic(
     "notes_waiting",
@@ -84,7 +85,7 @@ def accuracy_table(outlook: Outlook) -> pd.DataFrame:
         "Correction": forecast.correction,
         "Remark": _remarks(outlook),
     }
-    return pd.DataFrame(columns).join(forecast.details)
+    return pd.DataFrame(columns).join(worded_details(forecast.details, forecast.demand.calendar))
 
 
 def _remarks(outlook: Outlook) -> Texts:

@@ -66,15 +66,18 @@ class Fit:
         return -2 * self.log_likelihood + 2 * estimated * self.count / (self.count - estimated - 1)
 
     @property
-    def label(self) -> str:
-        """As (1,1,0)(0,1,1)[12] with drift."""
+    def order(self) -> str:
+        """As (1,1,0)(0,1,1)[12]."""
         terms, differences = self.terms, self.differences
-        label = f"({terms.ar},{differences.plain},{terms.ma})"
+        order = f"({terms.ar},{differences.plain},{terms.ma})"
         if terms.seasonal_ar or differences.seasonal or terms.seasonal_ma:
-            label += f"({terms.seasonal_ar},{differences.seasonal},{terms.seasonal_ma})[{differences.season}]"
-        if terms.constant:
-            label += " with drift" if differences.used_up else " with mean"
-        return label
+            order += f"({terms.seasonal_ar},{differences.seasonal},{terms.seasonal_ma})[{differences.season}]"
+        return order
+
+    @property
+    def constant(self) -> str:
+        """The code of what the constant stands for; empty without one."""
+        return ("drift" if self.differences.used_up else "mean") if self.terms.constant else ""
 
     @property
     def polynomials(self) -> Floats:

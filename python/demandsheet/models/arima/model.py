@@ -11,10 +11,12 @@ from demandsheet.models.arima import statistics
 from demandsheet.models.arima.fit import Fit
 from demandsheet.models.arima.search import SIGNIFICANCE, choose_differences, search
 from demandsheet.models.contract import Histories, Model, Prediction, Schedule
+from demandsheet.models.seasonality.gapped import bridge_gaps
+from demandsheet.models.seasonality.significance import f_test
 
 FEWEST_KNOWN = 4
 LONGEST = 750  # periods fitted on; older ones cost time and say little
-TESTS = ("ADF p-value", "KPSS p-value", "Normality p-value", "Ljung-Box p-value")
+TESTS = ("adf_p_value", "kpss_p_value", "normality_p_value", "ljung_box_p_value")
 
 
 @dataclass(frozen=True)
@@ -42,26 +44,12 @@ class _Estimate:
         )
 
 
-def _bridge_gaps(values: Floats, season: int) -> Floats:
-    """Each gap takes the line between its neighbours, plus how far its place in the season usually lies off theirs."""
-    known = np.flatnonzero(np.isfinite(values))
-    if len(known) == len(values):
-        return values
-    time = np.arange(len(values))
-    usual = np.zeros(len(values))
-    if len(known) >= 2 * season:
-        slots = known % season
-        sums, counts = np.bincount(slots, values[known], season), np.bincount(slots, minlength=season)
-        usual = (sums / np.maximum(counts, 1))[time % season]
-    return np.interp(time, known, (values - usual)[known]) + usual
-
-
 def has_season(history: Floats, season: int) -> bool:
     known = np.flatnonzero(np.isfinite(history))[-LONGEST:]
     if not len(known):
         return False
     values = history[known[0] :]
-    return statistics.seasonality(_bridge_gaps(values, season), np.isfinite(values), season).p_value < SIGNIFICANCE
+    return f_test(bridge_gaps(values, season), np.isfinite(values), season).p_value < SIGNIFICANCE
 
 
 def _estimate(history: Floats, season: int) -> _Estimate | None:
@@ -72,7 +60,7 @@ def _estimate(history: Floats, season: int) -> _Estimate | None:
     centre, spread = seen.mean(), seen.std()
     spread = spread if spread > 1e-9 * centre else max(centre, 1.0)
     values = (history[known[0] :] - centre) / spread
-    bridged, observed = _bridge_gaps(values, season), np.isfinite(values)
+    bridged, observed = bridge_gaps(values, season), np.isfinite(values)
     differences = choose_differences(bridged, observed, season)
     values[: differences.used_up] = bridged[: differences.used_up]
     tested = differences.seasonally(bridged, observed)
@@ -82,20 +70,27 @@ def _estimate(history: Floats, season: int) -> _Estimate | None:
 def forecast_arima(values: Floats, season: int, schedule: Schedule, tested: bool = True) -> Prediction:
     """A `season` of 1 rules seasonal terms out."""
     mean = np.full((len(values), len(schedule.origins), schedule.horizon), np.nan)
-    orders, p_values = np.full(len(values), "", dtype=object), np.full((len(values), len(TESTS)), np.nan)
+    orders, constants = np.full((2, len(values)), "", dtype=object)
+    p_values = np.full((len(values), len(TESTS)), np.nan)
     for row, history in enumerate(values):
         estimates = {window: _estimate(history[:window], season) for window in set(schedule.fits)}
         for position, (origin, window) in enumerate(zip(schedule.origins, schedule.fits, strict=True)):
             if estimate := estimates[window]:
                 mean[row, position] = estimate.forecast(history[:origin], schedule.horizon)
         if latest := estimates[schedule.fits[-1]]:
-            orders[row] = latest.fit.label
+            orders[row], constants[row] = latest.fit.order, latest.fit.constant
             if tested:
                 p_values[row] = latest.tests()
-    details: dict[str, NDArray[Any]] = {"ARIMA order": orders, **dict(zip(TESTS, p_values.T, strict=True))}
-    return Prediction(mean, details)
+    details: dict[str, NDArray[Any]] = {"arima_order": orders, "arima_constant": constants}
+    return Prediction(mean, details | dict(zip(TESTS, p_values.T, strict=True)))
 
 
 class Arima(Model):
+    """Seasonal ARIMA, with its orders chosen stepwise by AICc after Hyndman and Khandakar (2008).
+
+    >>> Arima().forecast([10, 20, 30, 20] * 4, 4, "quarter").round()
+    array([10., 20., 30., 20.])
+    """
+
     def predict(self, histories: Histories, schedule: Schedule) -> Prediction:
         return forecast_arima(histories.values, histories.calendar.season, schedule, schedule.detailed)

@@ -7,7 +7,8 @@ import numpy as np
 
 from demandsheet.core.arrays import Floats, Mask
 from demandsheet.models.arima.fit import Differences, Fit, Series, Terms
-from demandsheet.models.arima.statistics import KPSS_P_VALUES, adf, kpss, seasonality
+from demandsheet.models.arima.statistics import KPSS_P_VALUES, adf, kpss
+from demandsheet.models.seasonality.significance import f_test
 
 SIGNIFICANCE = 0.05
 STRONG_SEASON = 0.64  # the strength from which a season is differenced away
@@ -21,7 +22,7 @@ MOVES = sorted(product((-1, 0, 1), repeat=2), key=lambda move: abs(move[0]) + ab
 def choose_differences(values: Floats, observed: Mask, season: int) -> Differences:
     """`values` has its gaps bridged."""
     differences = Differences()
-    if (found := seasonality(values, observed, season)).p_value < SIGNIFICANCE:
+    if (found := f_test(values, observed, season)).p_value < SIGNIFICANCE:
         differences = Differences(0, int(found.strength > STRONG_SEASON), season)
     series = differences.seasonally(values, observed)
     # ADF has little power on short histories, so it decides only where KPSS is in doubt.

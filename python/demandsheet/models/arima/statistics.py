@@ -1,11 +1,10 @@
 """Tests of a series for stationarity, and of a fit's residuals. Each gives a p-value, NaN where it is undefined."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from demandsheet.core.arrays import Floats, Mask
+from demandsheet.core.arrays import Floats
 
 FEWEST = 8  # values that a test needs
 
@@ -87,38 +86,3 @@ def jarque_bera(residuals: Floats) -> float:
     squares = standard * standard
     skewness, excess = squares @ standard / len(standard), squares @ squares / len(standard) - 3
     return math.exp(-len(standard) / 12 * (skewness**2 + excess**2 / 4))
-
-
-class Seasonality(NamedTuple):
-    p_value: float  # of the F test that the places in the season have one mean
-    strength: float  # the share of the variance about the trend that they explain, allowing for their number
-
-
-UNSEASONAL = Seasonality(math.nan, 0.0)
-
-
-def seasonality(values: Floats, observed: Mask, season: int) -> Seasonality:
-    """How far the series, less its trend, repeats itself. It takes two seasons to tell.
-
-    `values` has no gaps, so that it has a trend; only those `observed` are evidence of a season.
-    """
-    from scipy.special import fdtrc
-
-    if season < 2 or observed.sum() < max(2 * season, FEWEST):
-        return UNSEASONAL
-    if len(values) < 3 * season:  # a moving average would use up the one repeat that there is
-        trend = np.arange(len(values)) * np.mean(values[season:] - values[:-season]) / season
-    else:
-        window = np.ones(season) if season % 2 else np.convolve(np.ones(season), [0.5, 0.5])
-        trend, ends = np.full(len(values), np.nan), season // 2
-        trend[ends:-ends] = np.convolve(values, window / season, "valid")
-    periods = np.flatnonzero(observed & np.isfinite(trend))
-    swings, counts = (values - trend)[periods], np.bincount(periods % season)
-    swings -= swings.mean()
-    total, places = float(swings @ swings), int(np.count_nonzero(counts))
-    if total < 1e-12 or not 1 < places < len(swings):
-        return UNSEASONAL
-    between = float(np.sum(np.bincount(periods % season, swings) ** 2 / np.maximum(counts, 1)))
-    noise = max(total - between, 1e-15) / (len(swings) - places)
-    p_value = fdtrc(places - 1, len(swings) - places, between / (places - 1) / noise)
-    return Seasonality(float(p_value), 1 - noise / (total / (len(swings) - 1)))

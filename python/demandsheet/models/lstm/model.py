@@ -96,6 +96,14 @@ class Examples:
 
 
 class Lstm(Model):
+    """A small long short-term memory network (Hochreiter and Schmidhuber, 1997) per item. It needs the extra `lstm`.
+
+    >>> import pytest
+    >>> _ = pytest.importorskip("tensorflow")
+    >>> Lstm().forecast([24] * 12, 2)
+    array([24., 24.])
+    """
+
     def predict(self, histories: Histories, schedule: Schedule) -> Prediction:
         values, season = histories.values, histories.calendar.season
         mean = np.empty((len(values), len(schedule.origins), schedule.horizon))

@@ -10,15 +10,22 @@ import pandas as pd
 from demandsheet.core.arrays import Floats, Ints, Texts
 from demandsheet.core.calendar import Calendar
 from demandsheet.core.keys import CATEGORY
+from demandsheet.core.periods import PERIODS
 from demandsheet.models.contract import Histories
 
+_WEEK, _WEEKS, _MONTHS, _QUARTERS = (PERIODS[period].season for period in ("day", "week", "month", "quarter"))
 LAGS = {
-    "day": (1, 2, 3, 4, 5, 6, 7, 14, 21, 28),
-    "week": (1, 2, 3, 4, 8, 13, 51, 52, 53),
-    "month": (1, 2, 3, 4, 6, 11, 12, 13, 24),
-    "quarter": (1, 2, 3, 4, 5, 8),
+    "day": (*range(1, _WEEK), _WEEK, 2 * _WEEK, 3 * _WEEK, 4 * _WEEK),
+    "week": (1, 2, 3, 4, 8, _WEEKS // 4, _WEEKS - 1, _WEEKS, _WEEKS + 1),
+    "month": (1, 2, 3, 4, _MONTHS // 2, _MONTHS - 1, _MONTHS, _MONTHS + 1, 2 * _MONTHS),
+    "quarter": (1, 2, _QUARTERS - 1, _QUARTERS, _QUARTERS + 1, 2 * _QUARTERS),
 }
-AVERAGES = {"day": (3, 7, 14, 28), "week": (2, 4, 13, 26, 52), "month": (3, 6, 12, 24), "quarter": (2, 4, 8)}
+AVERAGES = {
+    "day": (3, _WEEK, 2 * _WEEK, 4 * _WEEK),
+    "week": (2, 4, _WEEKS // 4, _WEEKS // 2, _WEEKS),
+    "month": (_MONTHS // 4, _MONTHS // 2, _MONTHS, 2 * _MONTHS),
+    "quarter": (_QUARTERS // 2, _QUARTERS, 2 * _QUARTERS),
+}
 CALENDAR_PARTS = {
     "day": ("day_of_week", "day", "month"),
     "week": ("day_of_year",),

@@ -83,6 +83,12 @@ def _step_forward(
 
 
 class PooledTree(_Pooled):
+    """One regression tree (Breiman, Friedman, Olshen and Stone, 1984) for all items, with a joint feature update.
+
+    >>> PooledTree().forecast([10, 20, 30, 20] * 4, 4, "quarter").round()
+    array([10., 20., 30., 20.])
+    """
+
     def new_learner(self) -> Any:
         from sklearn.tree import DecisionTreeRegressor
 
@@ -90,6 +96,14 @@ class PooledTree(_Pooled):
 
 
 class PooledXgboost(_Pooled):
+    """As `PooledTree`, with XGBoost's boosted trees (Chen and Guestrin, 2016). It needs the extra `trees`.
+
+    >>> import pytest
+    >>> _ = pytest.importorskip("xgboost")
+    >>> PooledXgboost().forecast([10, 20, 30, 20] * 20, 4, "quarter").round(-1)
+    array([10., 20., 30., 20.])
+    """
+
     def new_learner(self) -> Any:
         from xgboost import XGBRegressor
 
@@ -97,6 +111,14 @@ class PooledXgboost(_Pooled):
 
 
 class PooledCatboost(_Pooled):
+    """As `PooledTree`, with CatBoost's boosted trees (Prokhorenkova and others, 2018). It needs the extra `trees`.
+
+    >>> import pytest
+    >>> _ = pytest.importorskip("catboost")
+    >>> PooledCatboost().forecast([10, 20, 30, 20] * 20, 4, "quarter").round(-1)
+    array([10., 20., 30., 20.])
+    """
+
     def new_learner(self) -> Any:
         from catboost import CatBoostRegressor
 

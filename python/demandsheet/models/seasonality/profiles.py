@@ -1,36 +1,34 @@
 """Seasonal profiles of single series, each believed only as far as its repeats agree."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from demandsheet.core.arrays import Floats, Ints
 from demandsheet.models.compiling import kernel
 from demandsheet.models.recursions import Singles
+from demandsheet.models.seasonality.averages import TINY, centred_averages, running_totals, slot_means, window_mean
 
-TINY = 1e-9
 LOW_SEASON = 0.5  # below this index a period says ever less about the level
-SEASON_TRAITS = 5
+END_WEIGHT = 0.6  # of a period that the centred average does not reach
+LONE_PEAK = 12  # a slot mean whose square exceeds this many times its error's variance is believed by itself
+FREAK_DISTANCE = 3  # from its slot's mean, in mean distances; a period beyond is drawn in
+BASE_VARIANCE, CONSTANT_VARIANCE = 0.2, 10.0  # the priors of an item's loading on its base, and of its constant
+LOWEST_SHARED_INDEX = 0.02
 SHARED, FULL, UNSHRUNK = range(3)  # the kinds of index: the catalogue's part, with the item's own, and plain slot means
 
 
-@kernel
-def running_totals(values: Singles, weights: Singles) -> Floats:
-    """Cumulative weighted values and weights, from which any window's mean follows. NaN counts for nothing."""
-    totals = np.empty((len(values) + 1, 2))
-    total = weight = totals[0, 0] = totals[0, 1] = 0.0
-    for period in range(len(values)):
-        if not np.isnan(values[period]):
-            total += weights[period] * values[period]
-            weight += weights[period]
-        totals[period + 1, 0], totals[period + 1, 1] = total, weight
-    return totals
+class ProfileFeatures(NamedTuple):
+    """What one cycle is like in one item, as numbers of about unit size."""
+
+    rough_band_repeats: float
+    smooth_band_repeats: float
+    shared_fit: float  # how much of the item's variance the shared season explains
+    shared_loading: float
+    amplitude: float
 
 
-@kernel
-def window_mean(totals: Floats, low: int, high: int, otherwise: float) -> float:
-    last = len(totals) - 1
-    low, high = min(max(low, 0), last), min(max(high, 0), last)
-    weight = totals[high, 1] - totals[low, 1]
-    return (totals[high, 0] - totals[low, 0]) / weight if weight > TINY else otherwise
+PROFILE_FEATURES = len(ProfileFeatures._fields)
 
 
 @kernel
@@ -55,19 +53,14 @@ def seasonal_ratios(
     """Each period's share above the centred average of one cycle, net of `indices`, and the weight it deserves."""
     count, length = values.shape
     ratios, weights = np.zeros((count, length), np.float32), np.zeros((count, length), np.float32)
-    ones, average = np.ones(length, np.float32), np.empty(length)
-    half, even = size // 2, 1 - size % 2
+    ones, half = np.ones(length, np.float32), size // 2
     for item in range(count):
         start = starts[item]
         adjusted = adjust(values[item, start:], indices[item, start:])
         known, totals = len(adjusted), running_totals(adjusted, ones)
         overall = window_mean(totals, known - known, known, 0.0)
         first, last = half, known - half - 1
-        for period in range(first, last + 1):
-            low, high = period - half, period + half + 1
-            seen = totals[high - even, 1] - totals[low, 1] + totals[high, 1] - totals[low + even, 1]
-            total = totals[high - even, 0] - totals[low, 0] + totals[high, 0] - totals[low + even, 0]
-            average[period] = total / seen if seen > 0 else overall
+        average = centred_averages(totals, size, 0.0, overall)
         reach = min(size, last - first)
         for period in range(known):
             trust = 1.0
@@ -79,23 +72,11 @@ def seasonal_ratios(
                 edge, inner = (first, first + reach) if period < first else (last, last - reach)
                 change = (average[edge] - average[inner]) * abs(period - edge) / max(reach, half)
                 level = max(average[edge] + 0.8 * change, 0.5 * average[edge])
-                trust = 0.6
+                trust = END_WEIGHT
             if level > 1e-3 and not np.isnan(adjusted[period]):
                 ratios[item, start + period] = adjusted[period] / level - 1
                 weights[item, start + period] = trust * recency[start + period] * level / (level + 0.5)
     return ratios, weights
-
-
-@kernel
-def slot_means(ratios: Singles, weights: Singles, slots: Ints, size: int) -> Floats:
-    """Each slot's weighted mean and its weight, as two rows."""
-    means = np.zeros((2, size))
-    for period in range(len(ratios)):
-        means[0, slots[period]] += weights[period] * ratios[period]
-        means[1, slots[period]] += weights[period]
-    for slot in range(size):
-        means[0, slot] /= means[1, slot] + TINY
-    return means
 
 
 @kernel
@@ -137,7 +118,7 @@ def _add_band(
         weight, spread = sums[slot, 0] + TINY, sums[slot, 2] + TINY
         mean, error = sums[slot, 1] / weight, noise * spread / weight**2
         # A lone peak far beyond the noise is real, however flat the rest of the cycle is.
-        own = signal + seen * max(mean * mean - 12 * error - noise, 0.0)
+        own = signal + seen * max(mean * mean - LONE_PEAK * error - noise, 0.0)
         profile[slot] += mean * own / (own + error)
         sums[slot, 3] = own
     for period in range(len(band)):
@@ -204,7 +185,8 @@ def _fit_loadings(
             pull = products[count, term]
             for other in range(count):
                 pull -= products[max(term, other), min(term, other)] * loadings[other]
-            prior = error / (0.2 if term == 0 else 10.0 if term == count - 1 else variances[term - 1])
+            variance = BASE_VARIANCE if term == 0 else CONSTANT_VARIANCE if term == count - 1 else variances[term - 1]
+            prior = error / variance
             change = (pull - prior * loadings[term]) / (products[term, term] + prior)
             loadings[term] += change
             noise -= change * (2 * pull - change * products[term, term])
@@ -231,7 +213,7 @@ def add_cycle(
     """
     count, length = ratios.shape
     size, shapes = profiles.shape[1], len(variances)
-    traits, shared = np.zeros((count, SEASON_TRAITS), np.float32), np.zeros(size)
+    features, shared = np.zeros((count, PROFILE_FEATURES), np.float32), np.zeros(size)
     for item in range(count):
         start, base = starts[item], rows[item]
         own, weight, place = ratios[item, start:].copy(), weights[item, start:], slots[start:]
@@ -247,12 +229,12 @@ def add_cycle(
                 shared[slot] += loadings[1 + shape] * profiles[shape, slot]
         for period in range(len(own)):  # one freak period must not become a season
             mean = means[0, place[period]]
-            limit = 3 * distance / (total + TINY) * max(1 + mean, 1.0)
+            limit = FREAK_DISTANCE * distance / (total + TINY) * max(1 + mean, 1.0)
             own[period] = min(max(own[period], mean - limit), mean + limit) - shared[place[period]]
         profile, own_left_out, rough, smooth = shrunk_profile(own, weight, place, size, widths, 0.0)
         shared_mean = full_mean = swing = 0.0
         for slot in range(size):
-            shared_mean += max(1 + shared[slot], 0.02) / size
+            shared_mean += max(1 + shared[slot], LOWEST_SHARED_INDEX) / size
             full_mean += max(1 + shared[slot] + profile[slot], 0.0) / size
             swing += (shared[slot] + profile[slot]) ** 2 / size
         for period in range(start, len(slots)):
@@ -263,9 +245,16 @@ def add_cycle(
                 for shape in range(shapes):
                     common += loadings[1 + shape] * left_out[shape, period]
             full = max(1 + common + extra, 0.0) / max(full_mean, 0.1)
-            indices[SHARED, item, period] *= max(1 + common, 0.02) / shared_mean
+            indices[SHARED, item, period] *= max(1 + common, LOWEST_SHARED_INDEX) / shared_mean
             indices[FULL, item, period] *= full
             indices[UNSHRUNK, item, period] *= 1 + means[0, slot] if means[1, slot] > 0 and len(own) >= size else full
-        traits[item, 0], traits[item, 1], traits[item, 2] = 2 * rough, 2 * smooth, 2 * explained
-        traits[item, 3], traits[item, 4] = min(max(loadings[0] - 1, -2.0), 2.0), np.sqrt(np.sqrt(swing)) * 2
-    return traits
+        described = ProfileFeatures(
+            rough_band_repeats=2 * rough,
+            smooth_band_repeats=2 * smooth,
+            shared_fit=2 * explained,
+            shared_loading=min(max(loadings[0] - 1, -2.0), 2.0),
+            amplitude=2 * np.sqrt(np.sqrt(swing)),
+        )
+        for position, feature in enumerate(described):
+            features[item, position] = feature
+    return features
