@@ -3,7 +3,9 @@
 import datetime
 import shutil
 import subprocess
+from itertools import product
 
+import numpy as np
 import pandas as pd
 import pytest
 from openpyxl.comments import Comment
@@ -321,8 +323,22 @@ def test_split_replaces_only_untouched_branch_files_unless_forced(office):
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
     demandsheet.split(office, folder, force=True)
     assert plan_cells(south)["GA-101", "South", MONTHS[1]] != 5
+    assert [kept.read_bytes() for kept in folder.glob("* backups/*")] == [before[south]]
     with pytest.raises(demandsheet.InputError, match="would replace the workbook itself"):
         demandsheet.split(shutil.copy(office, south), folder, force=True)
+
+
+def test_a_weekly_plan_that_has_grown_past_18_months_can_be_split(tmp_path):
+    days = pd.date_range("2024-01-01", "2025-10-31")
+    days = days[np.random.default_rng(0).random(len(days)) < 0.4]
+    lines = pd.DataFrame(product("A", ["North", "South"], days, [3]), columns=["Item", "Branch", "Date", "Quantity"])
+    first = demandsheet.plan(lines[lines["Date"] < "2025-03-01"], tmp_path / "plan.xlsx", model="naive", horizon=3)
+    assert first.record.snapshot.calendar.period == "week"
+    assert demandsheet.plan(lines, model="naive", horizon=3).record.snapshot.calendar.period == "month"
+    weekly = demandsheet.refresh(tmp_path / "plan.xlsx", sales=lines).tables["Plan"]
+    north, _ = demandsheet.split(tmp_path / "plan.xlsx", tmp_path / "branches")
+    assert list(records(north, "Plan")[0]) == list(weekly)
+    assert set(pd.to_datetime(weekly.columns[5:]).diff().days[1:]) == {7}
 
 
 def test_an_export_does_not_replace_a_workbook_with_overrides(office):
