@@ -48,7 +48,7 @@ PIECE_ROWS = 3_000_000
 READ_WHOLE = Topic(
     "read_whole",
     "These sales cannot be read in pieces, so this process read them whole.",
-    "Pieces need a long table with a date type, numbers and no promotion column, and a model other than "
+    "Pieces need a long table with a date type, numbers and no promotion column, no --channel, and a model other than "
     f"{' or '.join(PICKERS)}.",
 )
 

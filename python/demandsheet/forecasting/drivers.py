@@ -44,7 +44,7 @@ def read_drivers(sold: Demand, items: pd.DataFrame, table: Table | None, steps: 
         return Drivers(values)
     frame, calendar = table.frame.reset_index(drop=True), replace(sold.calendar, length=sold.calendar.length + steps)
     _check(table, frame)
-    scopes = sold.index.match(frame)
+    scopes = sold.index.match(frame[list(table.spec.scope)])
     if cells := table.addresses(~scopes.matched):
         findings.note(UNMATCHED, cell=cells[0], cells=cells)
     first, stop = days_named(frame["Date"], frame["To"], calendar)

@@ -16,10 +16,10 @@ LEAST_PRESENT = 0.25  # the part of an item's usual sales that must be known for
 
 POOLED = Topic(
     "pooled",
-    "These items are too slow to forecast well in each branch: {rows}.",
+    "These items are too slow to forecast well in each {place}: {rows}.",
     "Each is forecast in total and shared out by recent sales, which would have done better in the past.",
     "Sales",
-    remark="A share of the forecast for all branches",
+    remark="A share of the forecast for the whole item",
 )
 
 
@@ -57,7 +57,7 @@ def pool_locations(demand: Demand, allowed: Mask, findings: Findings) -> Pool | 
         return None
     rows = rows[better]
     pooled, first, total_of_row = np.unique(item[better], return_index=True, return_inverse=True)
-    findings.note(POOLED, demand.index.take(np.sort(rows)))
+    findings.note(POOLED, demand.index.take(np.sort(rows)), place=" and ".join(demand.index.keys[1:]).lower())
     return Pool(_as_demand(demand.take(rows[first]), totals[pooled]), rows[first], rows, total_of_row, shares[better])
 
 

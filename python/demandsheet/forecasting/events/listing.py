@@ -1,5 +1,6 @@
 """The events of the Events table and of Sales, checked and matched to the rows that they concern."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import Any
 
@@ -75,10 +76,10 @@ def list_events(
     """
     parts = []
     if from_sales is not None and len(from_sales):
-        parts.append(_match(_completed(from_sales), demand).assign(open=False, booked=True))
+        parts.append(_match(_completed(from_sales), KEYS, demand).assign(open=False, booked=True))
     if table is not None and len(table.frame):
         events = _checked(table, demand.calendar, findings)
-        lines = _match(events, demand).assign(booked=False)
+        lines = _match(events, table.spec.scope, demand).assign(booked=False)
         lines["open"] = table.frame["To"].isna().to_numpy()[lines["entry"]] & (lines["Kind"] == Kind.STOCK_OUT)
         _note_unused(table, events, lines, demand, findings)
         parts.append(lines)
@@ -144,12 +145,12 @@ def _checked(table: Table, calendar: Calendar, findings: Findings) -> pd.DataFra
     return events.assign(Kind=kinds, To=last)
 
 
-def _match(events: pd.DataFrame, demand: Demand) -> pd.DataFrame:
+def _match(events: pd.DataFrame, scope: Sequence[str], demand: Demand) -> pd.DataFrame:
     lines = events[["Kind", "Type", "Uplift", "Discount"]].assign(
         first=events["From"].to_numpy(dtype="M8[D]").astype(np.int64),
         stop=events["To"].to_numpy(dtype="M8[D]").astype(np.int64) + 1,
     )
-    return demand.index.match(events).pairs().join(lines, on="entry")
+    return demand.index.match(events.filter(scope)).pairs().join(lines, on="entry")
 
 
 def _note_unused(table: Table, events: pd.DataFrame, lines: pd.DataFrame, demand: Demand, findings: Findings) -> None:
@@ -158,7 +159,7 @@ def _note_unused(table: Table, events: pd.DataFrame, lines: pd.DataFrame, demand
     ahead = calendar.position(events["From"].to_numpy(dtype="M8[D]")) >= calendar.length
     concerned = {
         UNMATCHED: ~matched,
-        GENERAL: (events.filter([*KEYS, *demand.index.groups]) == "").all(axis=1).to_numpy(),
+        GENERAL: (events.filter(table.spec.scope) == "").all(axis=1).to_numpy(),
         EARLY: matched & (events["To"].to_numpy(dtype="M8[D]") < calendar.start),
         NOT_YET: matched & ~promoted & ahead,
         IDLE_UPLIFT: ~promoted & events["Uplift"].notna().to_numpy(),
