@@ -42,8 +42,9 @@ def test_a_saved_sheet_is_as_foreseen_and_counts_as_unedited(tmp_path_factory, r
     saved = SheetCells.of(FileBook(path), "Sales").grid
     assert np.argwhere(saved.filled).tolist() == np.argwhere(foreseen.filled).tolist()
     assert saved.texts()[saved.filled].tolist() == foreseen.texts()[foreseen.filled].tolist()
-    assert FileBook(path).is_as_refreshed
-    assert edited_inputs(Draft(FileBook(path))) == []  # by the cells, not by the file
+    with editing(path) as book:  # so that the cells must tell, and not the file
+        book.put("Notes", {Cell(1, 4): Entry("Seen")})
+    assert edited_inputs(FileBook(path)) == []
 
 
 def test_values_differ_unless_only_in_a_fractions_last_digits():

@@ -32,6 +32,7 @@ class LiveBook:
     """A `Book`, through xlwings."""
 
     atomic = False
+    is_as_refreshed = False
 
     def __init__(self, book: xw.Book) -> None:
         self.book = book

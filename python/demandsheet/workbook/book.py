@@ -58,6 +58,10 @@ class Book(Protocol):
     def atomic(self) -> bool:
         """Whether all writes take effect together or not at all."""
 
+    @property
+    def is_as_refreshed(self) -> bool:
+        """Whether it is certain, without reading a cell, that nothing has changed since the last refresh."""
+
     def has(self, sheet: str) -> bool: ...
 
     def tab(self, sheet: str) -> str:

@@ -4,6 +4,7 @@ import math
 import numbers
 import zlib
 from datetime import date
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -24,7 +25,12 @@ Hashes = NDArray[np.uint64]
 def cell_hashes(grid: Grid) -> Hashes:
     """0 for a blank. Saving with another program does not change them, though it may round the last digits."""
     values, index = grid.distinct()
-    figures = np.array([value if type(value) is float else _as_number(value) for value in values.tolist()], float)
+    figures = np.array(
+        [
+            each if type(each) is float else _of_text(each) if type(each) is str else _as_number(each)
+            for each in values.tolist()
+        ]
+    )
     with np.errstate(over="ignore", invalid="ignore"):
         whole = np.rint(figures)  # a long code must count to its last digit
         exact = (np.abs(figures - whole) <= np.abs(whole) * 1e-13) & (np.abs(whole) < 1e15)
@@ -100,11 +106,15 @@ def _row_sums(hashes: Hashes, keys: list[int]) -> NDArray[np.void]:
 
 
 def _as_number(value: object) -> float:
-    """For text, a whole number far from any that a sheet holds."""
-    if type(value) is not str:  # asked first, since the other questions are slow
-        if isinstance(value, numbers.Real) and not isinstance(value, bool):
-            return float(value)
-        if isinstance(value, date):
-            value = str(value)[:19].removesuffix(" 00:00:00")  # a sheet keeps no zone, and rounds parts of a second
+    if isinstance(value, numbers.Real) and not isinstance(value, bool):
+        return float(value)
+    if isinstance(value, date):
+        value = str(value)[:19].removesuffix(" 00:00:00")  # a sheet keeps no zone, and rounds parts of a second
+    return _of_text(cell_text(value))
+
+
+@lru_cache(50_000)  # the same codes stand on most sheets
+def _of_text(value: str) -> float:
+    """A whole number far from any that a sheet holds."""
     text = cell_text(value).replace("\r\n", "\n")[:_TEXT_COMPARED]
     return -(2.0**49) - zlib.crc32(text.encode("utf-8", "replace")) if text else math.nan

@@ -168,7 +168,7 @@ class FileBook:
 
     @property
     def is_as_refreshed(self) -> bool:
-        """Whether no program has changed any part of the file since a refresh wrote it. This reads no cell."""
+        """A refresh ends the part of Layout with an XML comment, which holds a checksum of all the other parts."""
         with self._intact():
             return self.has(LAYOUT) and self._package.read(self._part(LAYOUT)).endswith(self._stamp())
 

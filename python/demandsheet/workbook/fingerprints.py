@@ -4,7 +4,6 @@ from demandsheet.io.grid import Grid
 from demandsheet.workbook.book import Book
 from demandsheet.workbook.checksum import cell_hashes, checksum, fingerprint, format_1_hashes
 from demandsheet.workbook.draft import Draft
-from demandsheet.workbook.file import FileBook
 from demandsheet.workbook.layout import presumed, read_layout
 from demandsheet.workbook.sheet_cells import SheetCells, has_rows
 from demandsheet.workbook.sheets import PLANNED_FROM, SHEETS, Owner, is_table
@@ -16,7 +15,7 @@ _NOT_DATA = ("Settings", "Overrides")  # the first is never empty, and planning 
 
 def edited_inputs(book: Book) -> list[str]:
     """The sheets that a plan is made from, and that are not as the last refresh left them."""
-    if isinstance(book, FileBook) and book.is_as_refreshed:
+    if book.is_as_refreshed:
         return []
     left = {sheet: written.fingerprint for sheet, written in read_layout(book).items()}
     return [sheet for sheet in PLANNED_FROM if not left.get(sheet) or left[sheet] != fingerprint(book.read(sheet))]

@@ -62,8 +62,13 @@ def refresh_book(
         taken.append(export)
     inputs, counts = [export.filling for export in taken], Counts(book, taken, settings)
     grids = {filling.sheet: _as_on_sheet(book, filling) for filling in inputs} | {"Items": counts.grid}
+    unread = {"Forecast"} if book.is_as_refreshed else set()  # it is only read for what was typed on it
+
+    def read(sheet: str) -> Grid | None:
+        return None if sheet in unread else grids.get(sheet) or book.read(sheet)
+
     try:
-        plan = plan_sheets(lambda sheet: grids.get(sheet) or book.read(sheet), settings, findings, returned, records)
+        plan = plan_sheets(read, settings, findings, returned, records)
     except InputError as fault:
         place = next(filter(None, (export.in_export(fault.place) for export in taken)), None)
         if place is None:

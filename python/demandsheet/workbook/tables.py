@@ -44,7 +44,7 @@ class Arrangement:
     def __init__(self, book: Draft, inputs: Sequence[Filling], findings: Findings) -> None:
         self._book, self._findings = book, findings
         self._fillings: list[Filling] = []
-        self._layout_rows = 0
+        self._layout_rows, self._untouched = 0, book.is_as_refreshed
         self._before = read_layout(book)
         self._after = empty_layout() | self._before
         for sheet in PLANNED_FROM:
@@ -89,7 +89,7 @@ class Arrangement:
             filling.write(book)
         for sheet, cells in entries.items():
             book.put(sheet, cells)
-        for sheet in PLANNED_FROM:
+        for sheet in (each for each in PLANNED_FROM if each in book.written or not self._untouched):
             grid = book.after(sheet).grid if sheet in book.written else book.read(sheet)
             self._after[sheet] = self._after[sheet]._replace(fingerprint=fingerprint(grid))
             if grid and sheet in self._first_filled:
@@ -128,23 +128,34 @@ class Arrangement:
         self._layout_rows = len(table) + 1
 
     def _add_results(self, sheet: str, frame: pd.DataFrame, marked: Mask | None) -> None:
-        cells, keys = SheetCells.of(self._book, sheet), SHEETS[sheet].keys
-        written = self._before.get(sheet) or presumed(cells, frame.columns)
-        if sheet == "Plan":  # whatever is typed under a date there has become an override
-            dated = (heading for heading in cells.headings if re.fullmatch(DATE_HEADING, heading))
-            written = written._replace(headings=(*written.headings, *dated))
-        filling = around_users_cells(cells, written, frame, keys, marked, sheet == "Plan")
+        keys, last = SHEETS[sheet].keys, self._before.get(sheet)
+        ours = last and Extent(max(last.rows, 1) + 1, len(last.headings))
+        if ours and self._untouched and self._book.extent(sheet) == ours:  # which saves reading it
+            filling, only_results = Filling(sheet, frame, ours, marked), True
+        else:
+            filling, only_results = self._fitted(sheet, frame, marked)
         self._append(filling)
         self._report_typing(filling)
         self._after[sheet] = Written(len(frame), tuple(frame.columns))
         if sheet == "Archive":  # which is read back whole, and so keeps what is typed
             return
-        if not cells.used[1:].any() or (written.row_checksums and not (filling.typed_over or filling.entries)):
+        if only_results:
             self._book.only_results.add(sheet)
         hashes = cell_hashes(Grid.from_frame(frame).take(slice(1, None)))
         columns = tuple(checksum(hashes[:, [at]]) for at in range(frame.shape[1]))
         by_row = row_checksums(hashes, np.flatnonzero(frame.columns.isin(keys)).tolist())
         self._after[sheet] = Written(len(frame), tuple(frame.columns), columns, by_row)
+
+    def _fitted(self, sheet: str, frame: pd.DataFrame, marked: Mask | None) -> tuple[Filling, bool]:
+        """The table around the user's cells, and whether the sheet is known to hold nothing but our results."""
+        cells = SheetCells.of(self._book, sheet)
+        written = self._before.get(sheet) or presumed(cells, frame.columns)
+        if sheet == "Plan":  # whatever is typed under a date there has become an override
+            dated = (heading for heading in cells.headings if re.fullmatch(DATE_HEADING, heading))
+            written = written._replace(headings=(*written.headings, *dated))
+        filling = around_users_cells(cells, written, frame, SHEETS[sheet].keys, marked, sheet == "Plan")
+        unedited = bool(written.row_checksums) and not (filling.typed_over or filling.entries)
+        return filling, unedited or not cells.used[1:].any()
 
     def _report_typing(self, filling: Filling) -> None:
         sheet = filling.sheet
