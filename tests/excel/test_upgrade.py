@@ -118,7 +118,7 @@ def test_format_1_shows_all_that_it_held(opened, released):
     assert book.rows("Notes") == [list(SHEETS["Notes"].headings)]
     # Its undated counts were made before December's sales.
     key = ["Item", "Branch"]
-    expected = old.set_index(key)["On hand"] - december.set_index(key)["Quantity"]
+    expected = (old.set_index(key)["On hand"] - december.set_index(key)["Quantity"]).clip(lower=0)
     assert table(book, "Backorders").set_index(key)["On hand"].to_dict().items() >= expected.dropna().to_dict().items()
 
 
@@ -209,3 +209,11 @@ def test_a_pivot_on_the_users_sheet_of_the_same_name_comes_through(released):
     after = parts(released)
     assert source.encode() in after["xl/pivot.xml"] and after[own] == contents[own]
     assert b'Target="pivot.xml"' in after[links]
+
+
+def test_drivers_come_in_and_a_group_gains_its_columns(opened, small):
+    book = opened(small)
+    drivers = pd.DataFrame({"Item": ["BOLT"], "Date": "2024-01-01", "Display": 1})
+    refresh(book, items=pd.DataFrame({"Item": ["BOLT"], "Supplier": "Acme"}), drivers=drivers)
+    assert table(book, "Drivers")[["Item", "Display"]].to_numpy().tolist() == [["BOLT", 1]]
+    assert [book.rows(sheet)[0][-1] for sheet in ("Items", "Events", "Drivers", "Budget")] == ["Supplier"] * 4
