@@ -192,6 +192,14 @@ def test_through_the_command_a_workbook_and_its_branch_files(tmp_path):
     check_workbook(book)
 
 
+def test_a_dry_run_prices_the_sales_alike_when_the_channel_goes_on(tmp_path, capsys):
+    sold, items = pd.DataFrame(sales(), columns=HEADINGS), pd.DataFrame({"Item": ["A", "B"], "Price": [2, 1]})
+    demandsheet.plan(sold, book := tmp_path / "plan.xlsx", items=items, model="naive")
+    newer = pd.DataFrame(sales(last=JANUARY), columns=HEADINGS)
+    demandsheet.refresh(book, sales=newer, channel="Route", dry_run=True)
+    assert "Their revenue: 17,280 now, 18,720 after" in capsys.readouterr().out
+
+
 def test_drivers_are_read_only_from_our_own_sheet(tmp_path):
     book = shutil.copy(Path(__file__).parents[1] / "workbook" / "format-1" / "plan.xlsx", tmp_path)
     before = demandsheet.export(book)

@@ -32,12 +32,12 @@ def _sold(draft: Draft, plan: Plan) -> Iterator[str]:
     """Both sides are read alike, and priced alike, so that the difference is the export's alone."""
     if "Sales" not in draft.written:
         return
-    prices = plan.outlook.items["Price"].to_numpy(float)
+    prices, index = plan.outlook.items["Price"].to_numpy(float), plan.outlook.sold.index
 
     def totals(grid: Grid, settings: Settings) -> tuple[float, float]:
         demand = read_sales(grid, settings, Findings()).demand
         units = np.nansum(demand.quantity, axis=1)
-        price = np.append(prices, np.nan)[plan.outlook.sold.index.find(demand.index)]
+        price = np.append(prices, np.nan)[index.match(demand.index.frame(index.keys)).group]  # a key may come or go
         return float(units.sum()), float(np.nansum(units * price))
 
     now = 0.0, 0.0
