@@ -114,7 +114,11 @@ def honesty(options: argparse.Namespace) -> Iterator[Row]:
     for name, panel, _ in recorded(options.data):
         demand = read(panel.known)
         forecast = forecast_sales(Sales(demand), Settings(horizon=panel.horizon, workers=1), Findings()).forecast
-        actual = panel.withheld.pivot(index="item", columns="date", values="quantity").loc[demand.items].to_numpy(float)
+        actual = (
+            panel.withheld.pivot(index="item", columns="date", values="quantity")
+            .loc[demand.index["Item"]]
+            .to_numpy(float)
+        )
         yield {
             "panel": name,
             "WMAPE shown": np.nanmedian(forecast.accuracy.wmape),

@@ -85,6 +85,15 @@ def test_a_row_for_a_group_that_has_left_the_settings_waits_and_does_not_widen()
     assert column(desk.refresh(**ON), MARCH)[:2] == [1, 3]
 
 
+def test_nor_does_an_event(tmp_path):
+    path, history = tmp_path / "plan.xlsx", pd.DataFrame(sales(), columns=HEADINGS)
+    event = pd.DataFrame({"Brand": ["Acme"], "From": "2026-01-01", "Kind": "promotion", "Uplift": "50%"})
+    plan = demandsheet.plan(history, path, events=event, model="naive", horizon=1, groups="Brand")
+    assert plan.quantities.ravel().tolist() == [60, 120, 400, 800]
+    for _ in range(2):
+        assert demandsheet.refresh(path, groups="Region").quantities[2:].ravel().tolist() == [400, 800]
+
+
 def test_the_summary_has_a_view_for_each_and_holds_it_against_its_budget():
     desk = new_desk(**ON)
     desk.sheets["Budget"] = [["Channel", "Date", "Revenue"], ["Web", datetime.date(2026, 3, 1), 2160]]

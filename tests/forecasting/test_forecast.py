@@ -15,7 +15,7 @@ def test_an_item_takes_its_own_model_and_category():
     result = outlook_of({"A": RISING, "B": RISING}, [{"Item": "b", "Model": "Naive", "Category": "K"}], model="theta")
     assert result.forecast.models.tolist() == ["theta", "naive"]
     assert result.mean("B") == pytest.approx(135)
-    assert result.forecast.demand.categories.tolist() == ["", "K"]
+    assert result.forecast.index["Category"].tolist() == ["", "K"]
 
 
 def test_an_unknown_model_is_refused_with_its_cell():
@@ -68,7 +68,7 @@ def test_slow_branches_with_a_common_course_are_pooled_and_gain_by_it():
     course = np.exp(np.random.default_rng(1).normal(0, 0.25, (8, 1, 48)).cumsum(axis=2))
     rates = np.broadcast_to(0.7 * course / course.mean(axis=2, keepdims=True), (8, 25, 48))
     pooled, alone = (outlook_of(branch_sales(rates), pool_branches=each) for each in ("auto", "off"))
-    truth = np.array([rates[int(item[1:]), 0, -1] for item in pooled.forecast.demand.items])
+    truth = np.array([rates[int(item[1:]), 0, -1] for item in pooled.forecast.index["Item"]])
     assert np.std(pooled.forecast.mean[:, 0] - truth) < 0.9 * np.std(alone.forecast.mean[:, 0] - truth)
     assert pooled.found("forecast in total and shared out") and not alone.found("forecast in total")
     assert np.nanmean(pooled.forecast.backtest.errors**2) < np.nanmean(alone.forecast.backtest.errors**2)

@@ -110,7 +110,7 @@ def test_top_shares_and_recurring_items_agree_with_pandas():
     sales = mixed_sales(count=70, length=36, seed=3) * np.random.default_rng(1).lognormal(0, 0.5, (70, 36))
     demand = demand_of(sales)
     portfolio = placed(demand)
-    years = pd.DataFrame(sales.reshape(70, 3, 12).sum(axis=2), index=demand.items)
+    years = pd.DataFrame(sales.reshape(70, 3, 12).sum(axis=2), index=demand.index["Item"])
     for count in (10, 20, 30, 40, 50):
         expected = [years[year].nlargest(count).sum() / years[year].sum() for year in years]
         assert portfolio.top_shares[f"Top {count}"].tolist() == pytest.approx(expected)

@@ -9,13 +9,7 @@ from demandsheet.core.arrays import Floats, Ints, Mask, Rows, group_sums, pick
 from demandsheet.core.bookings import Bookings, Reading
 from demandsheet.core.calendar import Calendar
 from demandsheet.core.drivers import Drivers
-from demandsheet.core.findings import some
-from demandsheet.core.keys import code_key
 from demandsheet.core.series_index import SeriesIndex
-
-
-def row_key(item: str, branch: str = "") -> str:
-    return f"{code_key(item)}\x1f{code_key(branch)}"
 
 
 @dataclass(frozen=True)
@@ -54,15 +48,6 @@ class Demand:
 
     def __len__(self) -> int:
         return len(self.index)
-
-    items = property(lambda self: self.index["Item"])
-    branches = property(lambda self: self.index["Branch"])
-    categories = property(lambda self: self.index["Category"])
-    keys = property(lambda self: self.index.ids)
-    has_branches = property(lambda self: self.index.has("Branch"))
-
-    def named(self, chosen: Mask) -> str:
-        return some(self.index.take(chosen).labels(), int(chosen.sum()))
 
     @property
     def launched(self) -> Mask:

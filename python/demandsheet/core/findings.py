@@ -114,7 +114,7 @@ def merged(by_piece: Iterable[Iterable[Finding]]) -> Iterator[Finding]:
     alike: dict[object, list[Finding]] = {}
     for found in (found for piece in by_piece for found in piece if found.rows is None or len(found.rows)):
         shared = [value for name, value in found.arguments.items() if found.rows and name not in found.by_row]
-        alike.setdefault((found.code or found.action, repr(shared)), []).append(found)
+        alike.setdefault((found.code, repr(shared)), []).append(found)
     for first, *others in alike.values():
         if first.rows is None:
             yield replace(first, other_pieces=sum(each.finding != first.finding for each in others))
@@ -146,12 +146,6 @@ class Findings:
         if rows is None or len(rows):
             warning = topic.warning if warning is None else warning
             self._found.append(Finding(topic, arguments, rows, sheet or topic.sheet, cell, warning))
-
-    def add(
-        self, finding: str, action: str, *, sheet: str = "", cell: str = "", warning: bool = False, topic: str = ""
-    ) -> None:
-        if not (topic and any(found.code == topic for found in self._found)):
-            self.note(Topic(topic, "{finding}", "{action}", sheet, warning), cell=cell, finding=finding, action=action)
 
     @property
     def as_noted(self) -> list[Finding]:

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from demandsheet.core.arrays import Ints, Rows, Texts, positions
-from demandsheet.core.keys import CATEGORY, KEYS, code_key, label
+from demandsheet.core.keys import CATEGORY, KEYS, USUAL_GROUPS, code_key, label
 from demandsheet.core.scopes import UNMATCHED, Scopes
 
 _BETWEEN = "\x1f"
@@ -123,13 +123,16 @@ class SeriesIndex:
         return SeriesIndex.of(columns), group
 
     def match(self, entries: pd.DataFrame) -> Scopes:
-        """The rows that each entry speaks of. It names them under the keys' and groups' headings; a blank means all.
+        """The rows that each entry speaks of. Each of its columns is a key or a group, and a blank means all.
 
-        An entry that has just the keys of a row is for that row alone. Beside an Item, a Category says nothing more.
+        An entry that has just the keys of a row is for that row alone. Beside an Item, a Category says nothing more,
+        and nor does a Supplier where the rows have none. Any other group that the rows lack matches none of them.
         """
-        asked, names = SeriesIndex.of(entries, self.groups), self._narrow_to_wide
+        asked, names = SeriesIndex.of(entries, entries.columns), self._narrow_to_wide
+        names = [*names, *(name for name in asked.groups if name not in names)]
         given = np.column_stack([asked.folded(name) != "" for name in names])
-        given[given[:, 0], names.index(CATEGORY)] = False
+        remarks = [name == CATEGORY or (name in USUAL_GROUPS and not self.has(name)) for name in names]
+        given &= ~np.outer(given[:, 0], remarks)
         only_keys = given[:, 0] & ~given[:, [name not in KEYS for name in names]].any(axis=1)
         group = np.where(only_keys, self.find(asked), UNMATCHED)
         scope, members = np.where(group >= 0, 0, UNMATCHED), {0: positions(self.ids, self.ids)}

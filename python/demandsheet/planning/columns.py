@@ -3,8 +3,7 @@
 import pandas as pd
 
 from demandsheet.core.arrays import Texts
-from demandsheet.core.keys import CATEGORY, KEYS, USUAL_GROUPS
-from demandsheet.core.scopes import Scopes
+from demandsheet.core.keys import CATEGORY, KEYS
 from demandsheet.core.series_index import SeriesIndex
 
 FURTHER_KEYS = KEYS[2:]  # than Item and Branch, which every sheet shows
@@ -24,19 +23,9 @@ def shown_groups(index: SeriesIndex) -> tuple[str, ...]:
 
 
 def with_groups_of(scopes: pd.DataFrame, index: SeriesIndex) -> SeriesIndex:
-    """With a blank column for each group that only these entries name, so that they match nothing and not all."""
+    """With a blank column for each group that only these entries name."""
     named = (name for name in scopes.columns if name not in (*KEYS, *index.groups) and (scopes[name] != "").any())
     return index.with_columns({name: index[name] for name in named})
-
-
-def match_scopes(scopes: pd.DataFrame, index: SeriesIndex) -> Scopes:
-    """Where the plan knows no suppliers, a Supplier beside an Item is only a remark."""
-    unknown = {
-        name: scopes[name].where(scopes["Item"] == "", "")
-        for name in USUAL_GROUPS
-        if name in scopes and not index.has(name)
-    }
-    return with_groups_of(scopes, index).match(scopes.assign(**unknown))
 
 
 def without_unused_keys(table: pd.DataFrame) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """From the sales, the input tables and people's work to all the tables of a plan. Nothing here knows of cells."""
 
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -83,7 +83,7 @@ def make_plan(inputs: PlanInputs, settings: Settings, findings: Findings) -> Pla
     given, work = inputs.tables, inputs.work
     outlook = forecast_sales(inputs.sales, settings, findings, given["Items"], given["Events"], given["Drivers"])
     report("Planning")
-    snapshot, overridden = _overridden(outlook, work, given["Budget"], findings)
+    snapshot, overridden = _overridden(outlook, work, inputs.tables.values(), findings)
     record = _next_record(work, outlook, snapshot, findings)
     sold, months = outlook.sold, Months.covering(outlook.sold.calendar, snapshot.calendar, settings.fiscal_start)
     backorders = project_backorders(outlook, snapshot.plan, given["Orders"], inputs.outcomes, settings, findings)
@@ -113,10 +113,10 @@ def _report_cycle(last: Snapshot, current: Snapshot, findings: Findings) -> None
         findings.note(MOVED_BACK, last=last.cycle, now=current.cycle)
 
 
-def _overridden(outlook: Outlook, work: Work, budget: Table, findings: Findings) -> tuple[Snapshot, Mask]:
+def _overridden(outlook: Outlook, work: Work, tables: Iterable[Table], findings: Findings) -> tuple[Snapshot, Mask]:
     forecast, index = outlook.forecast, outlook.sold.index
     # So the Record remembers a group that has left the settings, for as long as anyone's rows name it.
-    for scopes in scopes_of(work.overrides.entries), budget.frame[list(budget.spec.scope)]:
+    for scopes in scopes_of(work.overrides.entries), *(table.frame[list(table.spec.scope)] for table in tables):
         index = with_groups_of(scopes, index)
     mean, corrected = forecast.mean.round(DECIMALS), forecast.corrected.round(DECIMALS)
     snapshot = Snapshot(forecast.calendar, index, mean, corrected, corrected)

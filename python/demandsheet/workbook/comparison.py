@@ -9,7 +9,7 @@ from xlsxwriter.utility import xl_range_abs, xl_rowcol_to_cell
 
 from demandsheet.core.arrays import Floats
 from demandsheet.core.findings import Findings
-from demandsheet.core.keys import label
+from demandsheet.core.keys import KEYS
 from demandsheet.forecasting.compare import Comparison
 from demandsheet.workbook import style
 from demandsheet.workbook.looks import column_look
@@ -45,11 +45,10 @@ def write_comparison(comparison: Comparison, findings: Findings, path: Path) -> 
 
 def _picks(comparison: Comparison) -> pd.DataFrame:
     chosen, demand = comparison.table[comparison.table["chosen"]].reset_index(drop=True), comparison.demand
-    names = map(label, demand.items, demand.branches)
+    names = demand.index.labels()
     return pd.DataFrame(
         {
-            "Item": chosen["item"],
-            **({"Branch": chosen["branch"]} if demand.has_branches else {}),
+            **{key: chosen[key.lower()] for key in demand.index.keys},
             "Model": chosen["model"],
             "Treatment": chosen["missing"],
             "Rule": chosen["rule"],
@@ -71,7 +70,7 @@ def _best_seller(comparison: Comparison) -> int:
 
 def _deployed(picks: pd.DataFrame, lines: Floats, dates: list[str]) -> pd.DataFrame:
     """A row per item and line of the chart."""
-    codes = picks.filter(["Item", "Branch"]).loc[picks.index.repeat(len(LINES))].reset_index(drop=True)
+    codes = picks.filter(KEYS).loc[picks.index.repeat(len(LINES))].reset_index(drop=True)
     values = pd.DataFrame(lines.reshape(len(codes), len(dates)), columns=dates)
     return pd.concat([codes.assign(Line=list(LINES) * len(picks)), values], axis=1)
 

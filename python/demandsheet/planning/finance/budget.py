@@ -8,7 +8,6 @@ from demandsheet.core.demand import Demand
 from demandsheet.core.findings import Findings, Topic, some
 from demandsheet.core.scopes import UNMATCHED
 from demandsheet.ingest.tables import Table
-from demandsheet.planning.columns import match_scopes
 from demandsheet.planning.cycle.snapshot import Snapshot
 from demandsheet.planning.finance.summary import SPANS, Months, split_by_days
 
@@ -34,7 +33,7 @@ def share_budget(
     entries = budget.frame
     usual = "quarter" if snapshot.calendar.period == "quarter" else "month"
     length = entries["Period"].str.capitalize().replace("", usual.capitalize()).map(SPANS).to_numpy(float)
-    scopes = match_scopes(entries[list(budget.spec.scope)], snapshot.index)
+    scopes = snapshot.index.match(entries[list(budget.spec.scope)])
     incomplete = np.isnan(length) | entries["Date"].isna().to_numpy() | entries["Revenue"].isna().to_numpy()
     unmatched = ~incomplete & (scopes.scope == UNMATCHED)
     _warn(budget, incomplete, INCOMPLETE, findings)

@@ -11,7 +11,6 @@ from demandsheet.core.findings import SHOWN, Findings, Topic, some
 from demandsheet.core.keys import CATEGORY, KEYS, label
 from demandsheet.core.scopes import UNMATCHED
 from demandsheet.core.wording import amount
-from demandsheet.planning.columns import match_scopes
 from demandsheet.planning.cycle.snapshot import DECIMALS, Snapshot
 from demandsheet.planning.overrides.ledger import Overrides, further_groups, is_request, periods_of, scopes_of
 
@@ -80,7 +79,7 @@ class Overridden:
 def apply_overrides(base: Floats, snapshot: Snapshot, entries: pd.DataFrame) -> Overridden:
     """A wider quantity is shared in proportion around its rows' own; a wider percent moves those without one."""
     calendar, named = snapshot.calendar, scopes_of(entries)
-    scopes = match_scopes(named, snapshot.index)
+    scopes = snapshot.index.match(named)
     quantity, percent, asked = (entries[name].to_numpy(float) for name in ("Quantity", "Percent", "Branch quantity"))
     days = entries["Date"].to_numpy("M8[D]")
     steps = calendar.position(np.where(np.isnat(days), calendar.start, days))

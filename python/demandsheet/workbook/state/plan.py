@@ -10,7 +10,7 @@ from demandsheet.core.findings import Findings
 from demandsheet.core.settings import Settings
 from demandsheet.ingest.sales.reader import Sales, sales_from
 from demandsheet.ingest.sales.records import Records, read_records
-from demandsheet.ingest.schemas import OVERRIDES, SPECS
+from demandsheet.ingest.schemas import ITEMS, OVERRIDES, SPECS
 from demandsheet.ingest.tables import read_table
 from demandsheet.io.grid import SHEET_ROWS, Grid
 from demandsheet.planning.branches.merge import merge_returned
@@ -45,9 +45,9 @@ def plan_sheets(
         warn_of_typing_on_forecast(sheets("Forecast"), office_record(work.record, Place(cells.source)), findings)
     receipts = merge_returned(work, returned, findings)
     archive, retired, written = Archive.read(sheets("Archive")), None, {}
-    reading = {"Budget": with_recorded_groups(settings, work.record)}
+    scoped = with_recorded_groups(settings, work.record)
     tables = {
-        name: read_table(sheets(name), spec, reading.get(name, settings), findings)
+        name: read_table(sheets(name), spec, settings if spec is ITEMS else scoped, findings)
         for name, spec in SPECS.items()
         if spec is not OVERRIDES
     }
