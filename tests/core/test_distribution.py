@@ -38,3 +38,13 @@ def test_certain_absent_and_unknown_demand(whole):
 
 def test_whole_units_ignores_gaps():
     assert whole_units(np.array([[1, np.nan, 3], [1, 2.5, 0]])).tolist() == [True, False]
+
+
+@pytest.mark.parametrize("share", [0.0005, 0.02, 0.1, 0.5, 0.9, 0.95, 0.9999])
+def test_quantiles_of_many_counts_agree_with_scipy(share):
+    random = np.random.default_rng(0)
+    chances, sizes = random.uniform(0.002, 0.98, 5000), random.lognormal(2, 2, 5000)
+    for known in stats.nbinom(sizes, chances), stats.binom(np.ceil(sizes), chances):
+        counted = known.mean() < 1e6
+        ours = SizeDistribution(known.mean(), known.var(), True).quantile(share)
+        assert ours[counted].tolist() == known.ppf(share - 1e-9)[counted].tolist()

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from demandsheet.core.errors import InputError
 from demandsheet.core.findings import Findings
 from demandsheet.core.progress import listening
-from demandsheet.workbook.backups import KEPT
+from demandsheet.workbook.backups import BACKUP
 
 
 def say(message: str) -> None:
@@ -34,7 +34,7 @@ def say_fault(fault: Exception) -> int:
 def say_findings(findings: Findings, everything: bool = False) -> None:
     """The warnings, and where a backup went; or `everything`, where the result has no Checks sheet for the rest."""
     for found in findings:
-        if found.finding.startswith(KEPT):
+        if found.topic is BACKUP:
             say(found.finding)
         elif everything or found.warning:
             where = " ".join(filter(None, (found.sheet, found.cell)))

@@ -7,7 +7,7 @@ from demandsheet.core.errors import InputError, Place
 from demandsheet.excel.backup import with_way_back
 from demandsheet.excel.book import LiveBook
 from demandsheet.excel.click import Click
-from demandsheet.workbook.backups import KEPT
+from demandsheet.workbook.backups import BACKUP
 from demandsheet.workbook.branches import merge_book, split_book
 from demandsheet.workbook.refresh import refresh_book, summarise
 from demandsheet.workbook.sheets import DASHBOARD, SHEETS, Owner
@@ -79,7 +79,7 @@ def _refreshed(click: Click) -> str:
 
 
 def _with_warnings(click: Click, summary: str) -> str:
-    kept = (found.finding for found in click.findings if found.finding.startswith(KEPT))
+    kept = (found.finding for found in click.findings if found.topic is BACKUP)
     return "\n\n".join([summary, *kept, click.warnings("on the Checks sheet")]).strip()
 
 

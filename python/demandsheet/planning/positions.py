@@ -143,7 +143,7 @@ def no_lower_than_empty(position: Position, receipts: Receipts) -> Position:
     )
     lowest = np.minimum(position.on_hand + position.sold_since, -arrived)
     return replace(
-        position, on_hand=np.maximum(position.on_hand, lowest), unexplained=np.maximum(lowest - position.on_hand, 0)
+        position, on_hand=np.maximum(position.on_hand, lowest) + 0.0, unexplained=np.maximum(lowest - position.on_hand, 0)
     )
 
 

@@ -13,8 +13,7 @@ from demandsheet.core.findings import Findings, Topic
 from demandsheet.io.atomic import copy_access, replacing, writing
 
 VERSIONS = 5
-KEPT = "The previous version is kept as"
-BACKUP = Topic("backup", KEPT + " {path}.")
+BACKUP = Topic("backup", "The previous version is kept as {path}.")
 _LONGEST_STEM = 50  # it stands twice in a copy's path, and Excel opens no path beyond 218 characters
 
 

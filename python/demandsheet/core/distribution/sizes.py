@@ -40,19 +40,22 @@ class SizeDistribution:
         mean, variance, whole, wanted = np.broadcast_arrays(self.mean, self.variance, self.whole, np.asarray(share))
         scale = _gamma_scale(mean, variance)
         smooth = np.where(mean <= 0, 0.0, special.gammaincinv(mean / scale, wanted) * scale)
-        stock = np.where(whole, np.rint(smooth), smooth)
+        counted, normal = _is_count(mean, whole), special.ndtri(wanted)
+        # A count is less skewed than the gamma of the same variance (Cornish and Fisher).
+        near = smooth - counted * (normal**2 - 1) / 6
+        stock = np.where(whole, np.rint(near).clip(min=0), smooth)
 
-        # SciPy's own quantiles of counts take half as long again as stepping on from the gamma's, a unit or two off.
-        cells = np.flatnonzero(_is_count(mean, whole) & np.isfinite(stock))
+        # SciPy's own quantiles of counts take twice as long as stepping on from there, which is seldom far.
+        unsure = np.flatnonzero(counted & np.isfinite(stock))
         mean, variance, risk = mean.ravel(), variance.ravel(), 1 - wanted.ravel() + TINY
         for step, looked_at in (1, 0), (-1, -1):
-            moving = cells
-            while len(moving):
+            moving, before = unsure, stock.flat[unsure]
+            while len(moving := moving[stock.flat[moving] + looked_at >= 0]):
                 tail = _count_tail(mean[moving], variance[moving], stock.flat[moving] + looked_at, by_size=False)
                 moving = moving[(tail > risk[moving]) == (step > 0)]
                 stock.flat[moving] += step
-                moving = moving[stock.flat[moving] >= 0]
-        return np.maximum(stock, 0, out=stock)
+            unsure = unsure[stock.flat[unsure] == before]
+        return stock
 
     def _tail(self, stock: ArrayLike, by_size: bool) -> Floats:
         """The share of the outcomes above `stock`, or `by_size` the share of the mean that they make up."""
