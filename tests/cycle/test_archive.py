@@ -3,7 +3,7 @@ import pytest
 
 from demandsheet import InputError
 from demandsheet.core.findings import Findings
-from demandsheet.workbook.archive_overflow import keep_retired
+from demandsheet.workbook.archive_overflow import keep_overflow
 from demandsheet.workbook.state import archive
 from tests.cycle.desk import FEBRUARY, JANUARY, LEVELS, MARCH, sales_rows
 
@@ -92,12 +92,12 @@ def test_the_largest_changes_are_ranked_by_revenue_over_the_periods_in_both_cycl
 def test_a_full_archive_moves_its_oldest_cycles_to_a_file(desk, monkeypatch, tmp_path):
     monkeypatch.setattr(archive, "MOST_CELLS", 2 * 12 * 8)
     first = desk.sell(JANUARY).refresh().table("Archive")
-    assert desk.sell(FEBRUARY).refresh().plan.retired is None
+    assert desk.sell(FEBRUARY).refresh().plan.overflow is None
     desk.sell(MARCH).refresh()
     assert set(desk.table("Archive")["Cycle"]) == {FEBRUARY, MARCH}
     (taken := tmp_path / "plan archive 2026-01-01.csv").write_text("someone's")
     findings = Findings()
-    keep_retired(tmp_path / "plan.xlsx", desk.plan, findings)
+    keep_overflow(tmp_path / "plan.xlsx", desk.plan, findings)
     saved = pd.read_csv(tmp_path / "plan archive 2026-01-01 (2).csv", dtype={"Item": str})
     assert saved.to_numpy().tolist() == first.to_numpy().tolist()
     assert taken.read_text() == "someone's"

@@ -15,12 +15,12 @@ from demandsheet.risk.columns import span_of
 from demandsheet.risk.learners import Part, _oversampled
 from demandsheet.risk.options import RiskOptions
 from demandsheet.risk.ranges import Ranges
-from demandsheet.risk.records import read_records
+from demandsheet.risk.records import read_stock_records
 from demandsheet.risk.scores import Confusion, Scored
 
 
 def records(columns, **options):
-    return read_records(Grid.from_frame(pd.DataFrame(columns)), Settings(), RiskOptions(**options), Findings())
+    return read_stock_records(Grid.from_frame(pd.DataFrame(columns)), Settings(), RiskOptions(**options), Findings())
 
 
 def levels(columns, name, **options):
@@ -76,7 +76,7 @@ def test_records_are_read_like_any_other_table():
     rows = [["Stock"], ["SKU", "Item code", "Store", "Stock", "Sales", "Ran dry"], ["A", 1, "North", 4, 9, "Yes"]]
     rows += [["B", 2, "South", -99, 9, "No"], ["Total", None, None, 4, 18]]
     for outcome in ("ran dry", "F"):
-        read = read_records(Grid.from_rows(rows), Settings(), RiskOptions(outcome=outcome), Findings())
+        read = read_stock_records(Grid.from_rows(rows), Settings(), RiskOptions(outcome=outcome), Findings())
         assert list(read.index.labels()) == ["A in North", "B in South"]
         assert read.inputs.to_dict("list") == {
             "On hand": [4, -99],

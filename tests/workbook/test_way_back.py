@@ -195,7 +195,7 @@ def test_a_dry_run_retires_no_cycle(workbook, monkeypatch):
     demandsheet.refresh(workbook, sales=sales(months=31))
     monkeypatch.setattr(archive, "MOST_CELLS", 100)
     before = everything_in(workbook.parent)
-    assert demandsheet.refresh(workbook, sales=sales(months=32), dry_run=True).retired is not None
+    assert demandsheet.refresh(workbook, sales=sales(months=32), dry_run=True).overflow is not None
     assert everything_in(workbook.parent) == before
 
 

@@ -13,7 +13,7 @@ from demandsheet.core.settings import Settings
 from demandsheet.ingest.opening import Source, open_grid
 from demandsheet.io.output import write_table
 from demandsheet.risk.options import RiskOptions
-from demandsheet.risk.records import read_records, usable_history
+from demandsheet.risk.records import read_stock_records, usable_history
 from demandsheet.workbook.replacing import check_result_path
 
 
@@ -38,8 +38,10 @@ def backorders(
     findings = Findings() if findings is None else findings
     check_result_path(path, (items, history), force, findings)
     report("Reading")
-    past = usable_history(read_records(open_grid(history, chosen, "Outcomes"), chosen, options, findings), findings)
-    current = read_records(open_grid(items, chosen, "Items"), chosen, options, findings, "Items")
+    past = usable_history(
+        read_stock_records(open_grid(history, chosen, "Outcomes"), chosen, options, findings), findings
+    )
+    current = read_stock_records(open_grid(items, chosen, "Items"), chosen, options, findings, "Items")
     if not len(current):
         raise InputError("There are no items under the headings. Give a row per item.", current.place)
 

@@ -90,6 +90,7 @@ def write_forecast(
 
 
 def open_table(source: Source | None, spec: Spec, settings: Settings, findings: Findings) -> Table | None:
+    """An input table from a file or a DataFrame, if one was given."""
     return None if source is None else read_table(open_grid(source, settings, spec.name), spec, settings, findings)
 
 

@@ -12,6 +12,7 @@ from demandsheet.core.findings import Findings, Topic
 from demandsheet.core.settings import PLANNING
 from demandsheet.ingest import sample as made_up
 from demandsheet.ingest.opening import Source
+from demandsheet.io.atomic import check_folder
 from demandsheet.io.output import check_output, is_input
 from demandsheet.planning.plan import Plan
 from demandsheet.workbook.file import TEMPLATE, FileBook
@@ -109,8 +110,7 @@ def _new_workbook(
 ) -> AbstractContextManager[FileBook]:
     path = Path(output)
     check_output(path, inputs, force, endings=(".xlsx",))
-    if not path.parent.is_dir():
-        raise InputError(f"The folder {path.parent} does not exist. Create it, or choose another.", Place(str(path)))
+    check_folder(path)
     work = work_in(path) if path.is_file() and path.stat().st_size else ""
     if work and not force:
         raise InputError(

@@ -34,7 +34,7 @@ class Gaps:
 
 
 @dataclass(frozen=True)
-class _Runs:
+class _QuietRuns:
     """Stretches without a sale between an item's first and last."""
 
     rows: Ints
@@ -42,7 +42,7 @@ class _Runs:
     stops: Ints
 
     @classmethod
-    def of(cls, quiet: Mask) -> "_Runs":
+    def of(cls, quiet: Mask) -> "_QuietRuns":
         rows, edges = np.divmod(np.flatnonzero(np.diff(quiet, axis=1, prepend=False, append=False)), quiet.shape[1] + 1)
         return cls(rows[::2], edges[::2], edges[1::2])
 
@@ -74,7 +74,7 @@ def _closed_weekdays(sold: Mask) -> Mask:
     return ((counts <= CLOSED_SHARE * busiest) & (busiest >= STEADY_SALES))[:, np.arange(sold.shape[1]) % 7]
 
 
-def _recurring(runs: _Runs, low: Mask, first: Ints, last: Ints, scale: Period) -> Mask:
+def _recurring(runs: _QuietRuns, low: Mask, first: Ints, last: Ints, scale: Period) -> Mask:
     """Runs whose time of year is also mostly low in two thirds of the neighbouring years that can be seen."""
     length, lows = low.shape[1], _running(low)
     # The off season of a seasonal item also shows before its first sale and after its last.
@@ -122,7 +122,7 @@ def read_gaps(quantity: Floats, recorded: Mask, zeros: Mask, calendar: Calendar)
     since = blanks + np.where(sales < GAP_SALES, np.count_nonzero(idle & over, axis=1), 0)
     explained = _chance_of_run(leading, np.maximum(sales - 1, 0), since) >= UNLIKELY
     if len(rows := np.flatnonzero(~explained)):  # or it has paused for as long since
-        pauses = _Runs.of(quiet[rows] & ~odd[rows])
+        pauses = _QuietRuns.of(quiet[rows] & ~odd[rows])
         explained[rows[pauses.rows[pauses.lengths >= leading[rows][pauses.rows]]]] = True
     unbroken = ((since == 0) & ((mean >= STEADY_UNITS) | ~lists_zeros)) | (steady & (blanks == 0))
     return Gaps(unknown, stock_out, np.where(explained & ~unbroken, listed, first))
@@ -143,7 +143,7 @@ class _Seller(NamedTuple):
     def interruptions(self, scale: Period) -> tuple[Mask, Mask, Mask]:
         """The items that are rarely interrupted; their pauses that no season explains; and the stock-outs in those."""
         quantity, quiet, closed, zeros, sales, first, last, mean = self
-        runs = _Runs.of(quiet)
+        runs = _QuietRuns.of(quiet)
         irregular = ~_recurring(runs, (quantity < LOW_LEVEL * mean[:, None]) & ~closed, first, last, scale)
 
         def per_item(values: Mask | Ints) -> Floats:

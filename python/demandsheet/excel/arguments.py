@@ -12,7 +12,7 @@ from demandsheet.core.errors import InputError
 from demandsheet.core.findings import Findings, Topic
 from demandsheet.core.settings import Settings
 from demandsheet.evaluation.results import Forecast
-from demandsheet.excel.cells import Rows
+from demandsheet.excel.cells import CellRows
 from demandsheet.forecasting.pipeline import forecast_sales
 from demandsheet.ingest.sales.selection import read_selection
 from demandsheet.io.amounts import read_amounts, refuse_unreadable
@@ -27,7 +27,7 @@ ERROR_SHOWN = Topic("error_shown", "{error} stands where {cause}.")
 
 @dataclass(frozen=True)
 class Spill:
-    rows: Rows  # of floats, text, True, False and CellError
+    rows: CellRows  # of floats, text, True, False and CellError
     findings: Findings
 
 
@@ -75,7 +75,7 @@ def as_cells(values: ArrayLike, unknown: object = UNDEFINED) -> np.ndarray:
     return cells
 
 
-class History:
+class SalesRange:
     """Sales in a range. Results follow its layout: an item keeps its row, with labels and dates if it had them."""
 
     def __init__(self, cells: Grid, **settings: Grid) -> None:

@@ -1,4 +1,4 @@
-"""Values on their way from and to a live Excel. What they mean is for `data` to say."""
+"""Values on their way from and to a live Excel. What they mean is for `io` and `ingest` to say."""
 
 import datetime
 import math
@@ -10,7 +10,7 @@ import pandas as pd
 from demandsheet.io.grid import CellError
 from demandsheet.workbook.report import CELL_CHARACTERS
 
-Rows = list[list[Any]]
+CellRows = list[list[Any]]
 
 # By the numbers that VBA's CVErr takes.
 ERRORS = {
@@ -34,14 +34,14 @@ COM_ERROR_BASE = -2146828288  # COM delivers an error value as this integer plus
 _PLAIN = {float, str, bool, type(None)}
 
 
-def as_rows(value: Any) -> Rows:
+def as_rows(value: Any) -> CellRows:
     """A single value, a flat row or a block, as a block."""
     if not isinstance(value, list | tuple):
         return [[value]]
     return [list(row) for row in value] if value and isinstance(value[0], list | tuple) else [list(value)]
 
 
-def from_excel(value: Any) -> Rows:
+def from_excel(value: Any) -> CellRows:
     """What COM or AppleScript delivered, as the cells of a Grid."""
     return [[cell if type(cell) in _PLAIN else _received(cell) for cell in row] for row in as_rows(value)]
 

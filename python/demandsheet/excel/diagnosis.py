@@ -17,12 +17,16 @@ OWN_ENVIRONMENT = "Install demandsheet in a virtual environment of its own, as t
 
 
 class Verdict(StrEnum):
+    """How a check came out. Only FAILED needs mending."""
+
     OK = "ok"
     NOTE = "note"
     FAILED = "FAILED"
 
 
 class Check(NamedTuple):
+    """One line of the report."""
+
     subject: str
     verdict: Verdict
     detail: str
@@ -36,6 +40,7 @@ class Check(NamedTuple):
 
 
 def check_package() -> Iterator[Check]:
+    """The versions, and which extras are installed."""
     yield Check("Python", Verdict.OK, f"{platform.python_version()} on {platform.platform()}, {sys.executable}")
     yield Check("demandsheet", Verdict.OK, f"{version('demandsheet')}, {Path(__file__).parents[1]}")
     for extra in dict.fromkeys(entry.extra for entry in MODELS.values() if entry.extra):
@@ -68,6 +73,7 @@ def check_interpreter() -> Iterator[Check]:
 
 
 def check_addin() -> Iterator[Check]:
+    """Whether the installed add-in is this version's, and starts this Python."""
     if (found := installation.installed()) is None:
         here = REINSTALL if installation.startup_folder() else "Excel does not run on this system; the commands do."
         yield Check("Add-in", Verdict.NOTE, f"Not installed. {here}")

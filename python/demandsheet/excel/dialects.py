@@ -14,7 +14,7 @@ from xlwings.utils import hex_to_rgb, rgb_to_int
 
 from demandsheet.core.arrays import Mask
 from demandsheet.core.errors import InputError, Place
-from demandsheet.excel.cells import Rows, as_rows, from_excel
+from demandsheet.excel.cells import CellRows, as_rows, from_excel
 from demandsheet.io.grid import CellError
 
 ON_MAC = sys.platform == "darwin"
@@ -27,24 +27,24 @@ class Windows:
     def __init__(self, app: xw.App) -> None:
         self.app = app
 
-    def values(self, block: xw.Range) -> Rows:
+    def values(self, block: xw.Range) -> CellRows:
         rows = from_excel(block.options("raw").value)
         if any(Decimal in set(map(type, row)) for row in rows):  # currency cells, rounded to four decimals
             for row, exact in zip(rows, as_rows(block.api.Value2), strict=True):
                 row[:] = [full if isinstance(cell, Decimal) else cell for cell, full in zip(row, exact, strict=True)]
         return rows
 
-    def write(self, block: xw.Range, rows: Rows) -> None:
+    def write(self, block: xw.Range, rows: CellRows) -> None:
         """Past xlwings' converters, which would take a hundred calls to find the range again."""
         step = max(self.CELLS_PER_WRITE // len(rows[0]), 1)
         for top in range(0, len(rows), step):
             (block if len(rows) <= step else block[top : top + step, :]).raw_value = rows[top : top + step]
 
-    def formulas(self, block: xw.Range) -> Rows | None:
+    def formulas(self, block: xw.Range) -> CellRows | None:
         """Each cell as it was typed, or None where none has a formula."""
         return None if block.api.HasFormula is False else as_rows(getattr(block.api, self._formula_property(block)))
 
-    def write_formulas(self, block: xw.Range, rows: Rows) -> None:
+    def write_formulas(self, block: xw.Range, rows: CellRows) -> None:
         corrections = self.app.api.AutoCorrect  # or a table would copy one formula down its whole column
         before, corrections.AutoFillFormulasInLists = corrections.AutoFillFormulasInLists, False
         try:
@@ -113,7 +113,7 @@ class Mac:
     def __init__(self, app: xw.App) -> None:
         self.app = app
 
-    def values(self, block: xw.Range) -> Rows:
+    def values(self, block: xw.Range) -> CellRows:
         """An error cell arrives as a blank, or is left out so that the later cells move up. Only its text tells."""
         cells = [cell for row in from_excel(block.options(ndim=2).value) for cell in row]
         height, width = block.shape
@@ -125,13 +125,13 @@ class Mac:
             raise InputError(problem, Place(sheet=block.sheet.name))
         return [cells[start : start + width] for start in range(0, len(cells), width)]
 
-    def write(self, block: xw.Range, rows: Rows) -> None:
+    def write(self, block: xw.Range, rows: CellRows) -> None:
         block.value = rows
 
-    def formulas(self, block: xw.Range) -> Rows | None:
+    def formulas(self, block: xw.Range) -> CellRows | None:
         return as_rows(block.formula2)
 
-    def write_formulas(self, block: xw.Range, rows: Rows) -> None:
+    def write_formulas(self, block: xw.Range, rows: CellRows) -> None:
         block.formula2 = rows
 
     def filled_cells(self, block: xw.Range) -> int:

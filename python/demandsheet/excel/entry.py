@@ -11,7 +11,7 @@ import xlwings as xw
 from demandsheet.core.errors import InputError
 from demandsheet.core.findings import Findings
 from demandsheet.core.progress import listening
-from demandsheet.excel.cells import ERROR_NUMBERS, Rows, from_excel
+from demandsheet.excel.cells import ERROR_NUMBERS, CellRows, from_excel
 from demandsheet.excel.faults import explain, in_words, without_flags
 from demandsheet.io.grid import CellError, Grid
 
@@ -25,7 +25,7 @@ if sys.platform == "win32":
 @xw.func
 @xw.arg("files", "raw")
 @xw.ret("raw")
-def press(button: str, files: Sequence[str] | None) -> Rows:
+def press(button: str, files: Sequence[str] | None) -> CellRows:
     """The message to show, if any, and whether it reports a failure."""
     from demandsheet.excel.buttons import press
 
@@ -37,7 +37,7 @@ def press(button: str, files: Sequence[str] | None) -> Rows:
 @xw.func
 @xw.arg("arguments", "raw")
 @xw.ret("raw")
-def calculate(name: str, arguments: Sequence[Sequence[Any]]) -> Rows:
+def calculate(name: str, arguments: Sequence[Sequence[Any]]) -> CellRows:
     """The cells to spill, with an error value as its number, and then a row that starts with the note for DS_WHY.
 
     Each argument is its values, and the sheet, row and column where they start.

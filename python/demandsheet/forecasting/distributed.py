@@ -62,7 +62,7 @@ class _Account:
 
 
 @dataclass(frozen=True)
-class _Forecast:
+class _PieceForecast:
     """Of one piece's own rows. It stays on its worker."""
 
     index: SeriesIndex
@@ -71,7 +71,7 @@ class _Forecast:
 
 
 @dataclass(frozen=True)
-class _Report:
+class _PieceReport:
     findings: list[Finding]
     rows: int
     # This piece's part of the sample that calibrates.
@@ -152,7 +152,7 @@ def _lines_of(piece: pd.DataFrame, sales: LongParquet, wanted: SeriesIndex) -> p
 
 def _forecast(
     piece: pd.DataFrame, sales: LongParquet, timeline: Timeline, sample: pd.DataFrame
-) -> tuple[_Forecast, _Report]:
+) -> tuple[_PieceForecast, _PieceReport]:
     guests, settings, findings = sample[~sample[ITEM_HASH].isin(piece[ITEM_HASH].unique())], sales.settings, Findings()
     records = sales.records(pd.concat([piece, guests]), Findings())
     forecast = forecast_sales(build_sales(records, timeline, settings, Findings()), settings, findings).forecast
@@ -162,11 +162,11 @@ def _forecast(
     index, sampled = forecast.index.take(own), Sampler(forecast.index).rows(timeline.calendar.length)
     told = [found.of_rows(index.find(found.rows) >= 0) if found.rows else found for found in findings.as_noted]
     part = forecast.take(sampled[own[sampled]])
-    report = _Report(told, len(index), part.index, part.demand.history(), part.backtest)
-    return _Forecast(index, forecast.models[own], forecast.distribution.take(own)), report
+    report = _PieceReport(told, len(index), part.index, part.demand.history(), part.backtest)
+    return _PieceForecast(index, forecast.models[own], forecast.distribution.take(own)), report
 
 
-def _calibration(reports: list[_Report], calendar: Calendar) -> Calibration:
+def _calibration(reports: list[_PieceReport], calendar: Calendar) -> Calibration:
     order = Sampler(SeriesIndex.join([each.sampled for each in reports])).rows(calendar.length)
     history, backtest = (
         np.concatenate([each.history for each in reports]),
@@ -175,7 +175,7 @@ def _calibration(reports: list[_Report], calendar: Calendar) -> Calibration:
     return calibrate(history[order], calendar, backtest.take(order))
 
 
-def _table(result: tuple[_Forecast, _Report], calibration: Calibration, settings: Settings) -> pd.DataFrame:
+def _table(result: tuple[_PieceForecast, _PieceReport], calibration: Calibration, settings: Settings) -> pd.DataFrame:
     forecast = result[0]
     return forecast_table(
         forecast.index, forecast.models, replace(forecast.distribution, calibration=calibration), settings

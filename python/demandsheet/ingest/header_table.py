@@ -21,6 +21,8 @@ HEADINGS_RECUR = Topic("headings_recur", "The headings recur in {where}.", "Skip
 
 @dataclass(frozen=True)
 class Headed:
+    """A grid parted into headings and body. Columns go by their position in `body`."""
+
     headings: list[str]  # "" where a column has none
     body: Grid
     top: int  # the number on the sheet of the row of headings, from 0

@@ -3,7 +3,6 @@
 import gzip
 import os
 import zlib
-from collections.abc import Callable
 from pathlib import Path
 from typing import TypeAlias
 
@@ -14,12 +13,12 @@ from demandsheet.core.errors import InputError, Place
 from demandsheet.core.findings import some
 from demandsheet.core.limits import check_rows
 from demandsheet.core.settings import Settings
+from demandsheet.ingest.sales.layout import holds_sales
 from demandsheet.ingest.schemas import SPECS
+from demandsheet.ingest.tables import holds_table
 from demandsheet.io.grid import Grid, cell_text
 from demandsheet.io.sheetfiles import SheetFile
 from demandsheet.io.textfiles import read_text
-
-__all__ = ["SheetFile", "Source", "open_grid"]
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
@@ -79,18 +78,12 @@ def _choose_sheet(book: SheetFile, table: str) -> Grid:
     grids = [grid for name in book.visible or book.names if (grid := book.grid(name)).filled.any()]
     if len(grids) < 2:
         return grids[0] if grids else Grid.from_rows([], book.source)
-    fitting = list(filter(_recogniser(table), grids))
+    if table == "Sales":
+        fitting = list(filter(holds_sales, grids))
+    else:
+        fitting = [grid for grid in grids if table in SPECS and holds_table(grid, SPECS[table])]
     if len(fitting) == 1:
         return fitting[0]
     remedy = "Name one with --sheet" if table == "Sales" else f"Call the right one {table}, or save it on its own"
     sheets = some(repr(grid.sheet) for grid in fitting or grids)
     raise InputError(f"It is not clear which of the sheets {sheets} to read. {remedy}.", Place(book.source))
-
-
-def _recogniser(table: str) -> Callable[[Grid], bool]:
-    from demandsheet.ingest.sales.layout import holds_sales
-    from demandsheet.ingest.tables import holds_table
-
-    if table == "Sales":
-        return holds_sales
-    return lambda grid: table in SPECS and holds_table(grid, SPECS[table])

@@ -15,13 +15,15 @@ from demandsheet.ingest.headings import Names, plain
 
 # An `end` is a date that closes a span: written as a month, it is that month's last day.
 # An `answer` is Yes or No, read as 1 or 0.
-Kind = Literal["text", "number", "share", "date", "end", "answer"]
+CellKind = Literal["text", "number", "share", "date", "end", "answer"]
 
 
 @dataclass(frozen=True)
 class Column:
+    """A column of an input table: our heading for it, and how it is found and read."""
+
     heading: str
-    kind: Kind = "text"
+    kind: CellKind = "text"
     also: str = ""  # other names, in ranks as for `Names`
     lowest: float = float("-inf")
     highest: float = float("inf")
@@ -43,6 +45,8 @@ class Column:
 
 @dataclass(frozen=True)
 class Spec:
+    """The schema of an input table. Those in `SPECS` are the input sheets, in the order of their tabs."""
+
     name: str
     columns: tuple[Column, ...]
     required: tuple[str, ...] = ()  # headings, or alternatives as "Quantity or Percent", or `ANY_SCOPE`
@@ -83,6 +87,7 @@ _ALWAYS_SHOWN = ("Item", "Branch", "Category")
 
 
 def scope_columns(*names: str) -> tuple[Column, ...]:
+    """The columns of these keys and groups, with the other names that they go by."""
     return tuple(
         Column(name, also=_OTHER_NAMES.get(name, ""), optional=name not in _ALWAYS_SHOWN, scope=True) for name in names
     )

@@ -40,6 +40,8 @@ UNREADABLE_CELLS = Topic(
 
 @dataclass(frozen=True)
 class Table:
+    """An input table as `read_table` gives it: typed values, and the cells that they came from."""
+
     spec: Spec  # with the columns of the named groups, and the further ones
     frame: pd.DataFrame  # every column of the spec; a blank is "", NaN or NaT
     cells: Headed | None = None  # row for row with the frame, the user's own columns included
@@ -112,6 +114,7 @@ def _further_columns(table: Headed, spec: Spec, taken: list[int]) -> dict[Column
 
 
 def holds_table(grid: Grid, spec: Spec) -> bool:
+    """Whether a sheet has the columns that the spec requires."""
     grid = grid.trimmed()
     return not _lacking(spec, find_columns(Headed.at(grid, _heading_row(grid, spec)), spec.columns))
 

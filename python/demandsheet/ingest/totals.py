@@ -14,6 +14,12 @@ _PATTERNS = {
 }
 _MATCHES = {likelihood: re.compile(pattern, re.IGNORECASE).fullmatch for likelihood, pattern in _PATTERNS.items()}
 _HINT = re.compile(r"tota|sum|somme|gesamt|ergebnis|result|all|average|\*", re.IGNORECASE)  # a quicker first test
+_OF_PERIODS = re.compile(r"total|sum|average|avg|ytd|fy|gesamt|q[1-4]|h[12]|^\d{4}$", re.IGNORECASE)
+
+
+def sums_periods(heading: str) -> bool:
+    """Whether a column that stands among the periods is a sum of them: YTD, H1, 2024."""
+    return bool(_OF_PERIODS.search(heading))
 
 
 def is_total(label: object, at_least: Likelihood = "sure") -> bool:

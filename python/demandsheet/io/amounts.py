@@ -72,6 +72,11 @@ def _read_text(text: str) -> tuple[float, float]:
 
 
 def readings(values: Texts) -> Readings:
+    """Each value under both decimal marks, with its currency, unit, % sign or brackets taken into account.
+
+    >>> [each.tolist() for each in readings(np.array(["1,250", "(3)"], object))]
+    [[1250.0, -3.0], [1.25, -3.0]]
+    """
     both = np.full((len(values), 2), np.nan)
     kinds = list(map(type, values))
     numeric_kinds = {kind for kind in set(kinds) if issubclass(kind, Real | Decimal) and kind is not bool}
@@ -165,6 +170,7 @@ def read_answers(cells: Grid) -> Floats:
 
 
 def refuse_unreadable(cells: Grid, unreadable: Mask, wanted: str) -> None:
+    """Raise `InputError` for the first of the `unreadable` cells, which should have been what is `wanted`."""
     if unreadable.any():
         value, place = cells.first(unreadable)
         others = f" The cells like it are {cells.addresses(unreadable)}." if unreadable.sum() > 1 else ""

@@ -17,6 +17,12 @@ _UNCHANGED = "Nothing was changed."
 _DRAFTS = f".demandsheet-{'[0-9a-f]' * 12}.tmp"
 
 
+def check_folder(path: Path) -> None:
+    """Refuse a file whose folder does not exist."""
+    if not path.resolve().parent.is_dir():
+        raise InputError(f"The folder {path.parent} does not exist. Create it, or choose another.", Place(str(path)))
+
+
 @contextmanager
 def replacing(path: Path, like: Path | None = None) -> Iterator[Path]:
     """Yield a draft beside `path`, which takes its place once the block has ended without an error.
@@ -24,8 +30,7 @@ def replacing(path: Path, like: Path | None = None) -> Iterator[Path]:
     It gets the owner and permissions of the file `like`, or else of the one that it replaces.
     """
     target = path.resolve()  # through a link, so that the link stays one
-    if not target.parent.is_dir():
-        raise InputError(f"The folder {path.parent} does not exist. Create it, or choose another.", Place(str(path)))
+    check_folder(path)
     if target.is_dir():
         raise InputError("This is a folder. Give the name of a file.", Place(str(path)))
     draft, model = target.with_name(f".demandsheet-{secrets.token_hex(6)}.tmp"), like or target

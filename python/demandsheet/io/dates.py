@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from demandsheet.core.arrays import Mask, Texts
 from demandsheet.core.errors import InputError, Place
+from demandsheet.core.periods import PERIODS
 from demandsheet.core.settings import Settings
 from demandsheet.io.date_parser import ORDERS, TIME, Label, read_label
 from demandsheet.io.grid import Distinct, Grid, cell_text
@@ -22,7 +23,7 @@ ORDER_NAMES = {"dmy": "day/month/year", "mdy": "month/day/year", "ymd": "year/mo
 UNIX_ORDINAL = datetime.date(1970, 1, 1).toordinal()
 MANY_STAMPS = 2_000  # from so many distinct cells it pays to strip their times all at once
 MONTHLY_DRIFT = 4  # days by which a monthly date moves to avoid weekends and holidays
-DAYS_APART = {None: 1.5, "week": 7, "month": 30.4, "quarter": 91.3}  # daily data may lack its weekends
+DAILY_STEP = 1.5  # days, since daily data may lack its weekends
 REGULAR_SHARE = 0.8  # of a calendar's periods
 LATE_WEEK = 40  # a number that no mistyped month reaches
 EVENING_IN_UTC = re.compile(r".*[T ](1\d|2[0-3]):[03]0:00(\.0+)? ?(Z|UTC|\+00:?00)")
@@ -64,7 +65,7 @@ def _about_monthly(days: Days) -> bool:
 def is_regular(days: Days) -> bool:
     """Whether these days fill most of a calendar of days, weeks, months or quarters."""
     days = np.unique(days)
-    steps = np.ptp(days).astype(np.int64) / DAYS_APART[own_period(days)]
+    steps = np.ptp(days).astype(np.int64) / (PERIODS[period].mean_days if (period := own_period(days)) else DAILY_STEP)
     return len(days) >= 3 and bool(len(days) - 1 >= REGULAR_SHARE * steps)
 
 
@@ -103,7 +104,7 @@ def date_cells(cells: Grid) -> Mask:
     return np.array([read_label(value) is not None for value in values])[index]
 
 
-class _Column:
+class _DateColumn:
     """The distinct values of the cells, and the choices that depend on them all."""
 
     def __init__(self, cells: Grid, settings: Settings) -> None:
@@ -213,13 +214,13 @@ def _are_local_midnights(values: Texts, days: Days) -> bool:
 
 def read_dates(cells: Grid, settings: Settings, peers: Grid | None = None) -> Dates:
     """`peers` are all the dates of the same table, which help to settle the order of day and month."""
-    column = _Column(cells, settings)
+    column = _DateColumn(cells, settings)
     column.refuse_misspelt()
     chosen, assumed = {"serial": settings.date_system or cells.date_system}, ""
     if column.of_kind("serial"):
         assumed = f"day numbers in Excel's {chosen['serial']} date system (see --date-system)"
     if ordered := column.of_kind("ordered"):
-        whole = column if peers is None else _Column(peers, settings)
+        whole = column if peers is None else _DateColumn(peers, settings)
         chosen["ordered"] = whole.order(whole.of_kind("ordered"))
         if any(label.days.get("dmy") != label.days.get("mdy") for label in ordered.values()):
             assumed = ORDER_NAMES[chosen["ordered"]]

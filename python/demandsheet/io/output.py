@@ -16,9 +16,9 @@ import pyarrow.compute as pc
 
 from demandsheet.core.errors import InputError, Place
 from demandsheet.io.atomic import replacing
+from demandsheet.io.grid import SHEET_ROWS
 
 ENDINGS = (".csv", ".csv.gz", ".tsv", ".txt", ".parquet", ".xlsx")
-SHEET_ROWS = 1_048_576
 DECIMALS = 6
 BATCH_ROWS = 200_000
 WRITTEN_ON = datetime.datetime(2025, 1, 1)  # in the properties of every workbook, so that equal results are equal files
@@ -38,6 +38,7 @@ def check_output(path: Path | None, inputs: Iterable[object], force: bool, endin
 
 
 def is_input(path: Path, inputs: Iterable[object]) -> bool:
+    """Whether `path` is one of the files among `inputs`, under any name."""
     files = [Path(source) for source in inputs if isinstance(source, str | Path)]
     return path.exists() and any(file.exists() and file.samefile(path) for file in files)
 

@@ -169,6 +169,7 @@ def _cleaned(grid: Grid) -> Grid:
 
 
 def read_text(path: Path, encoding: str | None) -> Grid:
+    """The cells of a text file, gzipped or not, as text. Without an `encoding`, it is detected, as is the delimiter."""
     place = Place(str(path))
     data = _read_bytes(path)
     if not data.lstrip(b"\xef\xbb\xbf\xff\xfe\0\x1a \t\r\n"):  # a byte order mark and blanks, in any encoding

@@ -15,6 +15,7 @@ from demandsheet.forecasting.pipeline import Outlook
 from demandsheet.ingest.tables import Table
 from demandsheet.inventory.projection import Position, project
 from demandsheet.inventory.status import flags, reasons
+from demandsheet.planning.columns import shown_keys
 from demandsheet.planning.positions import no_lower_than_empty, read_orders, read_position
 from demandsheet.risk.records import StockRecords
 
@@ -70,7 +71,7 @@ def project_backorders(
     price, cost = items["Price"].to_numpy(float), items["Cost"].to_numpy(float)
     table = pd.DataFrame(
         {
-            **{key: index[key] for key in STOCK_KEYS},
+            **{key: index[key] for key in shown_keys(index)},
             "Flag": flags(position, projection),
             "Probability": projection.chance.round(4),
             "Runs out": _dates(projection.runs_out, calendar),

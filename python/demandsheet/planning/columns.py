@@ -5,15 +5,18 @@ import pandas as pd
 from demandsheet.core.arrays import Texts
 from demandsheet.core.keys import CATEGORY, KEYS
 from demandsheet.core.series_index import SeriesIndex
+from demandsheet.ingest.schemas import scope_columns
 
-FURTHER_KEYS = KEYS[2:]  # than Item and Branch, which every sheet shows
+FURTHER_KEYS = tuple(column.heading for column in scope_columns(*KEYS) if column.optional)  # than Item and Branch
 
 
 def row_ids(table: pd.DataFrame) -> Texts:
+    """`SeriesIndex.ids` of a table that has the keys as columns."""
     return SeriesIndex.of(table).ids
 
 
 def shown_keys(*indexes: SeriesIndex) -> tuple[str, ...]:
+    """Item, Branch, and the further keys that any of these indexes uses."""
     return tuple(key for key in KEYS if key not in FURTHER_KEYS or any(index.has(key) for index in indexes))
 
 
@@ -29,6 +32,7 @@ def with_groups_of(scopes: pd.DataFrame, index: SeriesIndex) -> SeriesIndex:
 
 
 def without_unused_keys(table: pd.DataFrame) -> pd.DataFrame:
+    """A table that has every key, as a sheet shows it."""
     return table.drop(columns=[key for key in FURTHER_KEYS if (table[key] == "").all()])
 
 

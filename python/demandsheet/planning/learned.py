@@ -49,6 +49,8 @@ UNCOUNTED = Topic(
 
 @dataclass(frozen=True)
 class Learned:
+    """The items' probabilities, with the model and the records that the report explains them by."""
+
     table: pd.DataFrame  # the keys in use, probability, flag, reason: row for row with the items
     model: RiskModel
     history: StockRecords

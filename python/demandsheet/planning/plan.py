@@ -44,6 +44,8 @@ MOVED_BACK = Topic(
 
 @dataclass(frozen=True)
 class PlanInputs:
+    """All that a plan is made from, already read."""
+
     sales: Sales
     tables: Mapping[str, Table]  # by the names of their sheets
     work: Work
@@ -64,7 +66,7 @@ class Plan:
     portfolio: Portfolio
     # These come of the workbook, and not of `make_plan`.
     replaced: pd.DataFrame | None = None  # the Plan table that this one takes the place of
-    retired: pd.DataFrame | None = None  # the Archive's oldest rows, to be saved elsewhere before it is written
+    overflow: pd.DataFrame | None = None  # the Archive's oldest rows, to be saved elsewhere before it is written
     receipts: tuple[Receipt, ...] = ()
 
     @property

@@ -43,6 +43,7 @@ def place_notes(notes: pd.DataFrame, index: SeriesIndex, findings: Findings) -> 
 
 
 def plan_table(outlook: Outlook, snapshot: Snapshot, notes: Texts) -> pd.DataFrame:
+    """The Plan sheet, with every key: a row per item and a column of units per period."""
     about = {"Model": outlook.forecast.models, "Correction": outlook.forecast.correction.round(DECIMALS)}
     table = snapshot.index.frame(KEYS).assign(**about, Note=notes)
     return table.join(pd.DataFrame(snapshot.plan, columns=snapshot.calendar.dates.astype(str).tolist()))
@@ -69,6 +70,7 @@ def period_table(outlook: Outlook, snapshot: Snapshot, level: float) -> pd.DataF
 
 
 def accuracy_table(outlook: Outlook) -> pd.DataFrame:
+    """The Accuracy sheet: each row's errors in the backtest, as fractions, and its model's details."""
     forecast, accuracy = outlook.forecast, outlook.forecast.accuracy
     columns = {
         **{key: forecast.index[key] for key in shown_keys(forecast.index)},

@@ -60,6 +60,8 @@ def last_day_sold(sold: Demand) -> np.datetime64:
 
 
 def read_position(sold: Demand, items: pd.DataFrame, settings: Settings, findings: Findings) -> Position:
+    """Each row's stock in units, less what was sold since its count, and its terms of supply, with times in days."""
+
     def within(heading: str, lowest: float, highest: float, default: float) -> Floats:
         values = items[heading].to_numpy(float)
         odd = (values < lowest) | (values > highest)
@@ -143,7 +145,9 @@ def no_lower_than_empty(position: Position, receipts: Receipts) -> Position:
     )
     lowest = np.minimum(position.on_hand + position.sold_since, -arrived)
     return replace(
-        position, on_hand=np.maximum(position.on_hand, lowest) + 0.0, unexplained=np.maximum(lowest - position.on_hand, 0)
+        position,
+        on_hand=np.maximum(position.on_hand, lowest) + 0.0,
+        unexplained=np.maximum(lowest - position.on_hand, 0),
     )
 
 

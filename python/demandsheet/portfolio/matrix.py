@@ -14,6 +14,8 @@ DIGITS = 12  # so that 1.1 over 1.0 is growth of exactly 10%, and falls on the s
 
 
 class Role(StrEnum):
+    """A quadrant of the growth-share matrix (Henderson, 1970). A new item has no growth rate yet."""
+
     STAR = "Star"
     CASH_COW = "Cash cow"
     PROBLEM_CHILD = "Problem child"
@@ -22,6 +24,8 @@ class Role(StrEnum):
 
 
 class Guide(NamedTuple):
+    """The model and the treatment of missing periods that a role calls for."""
+
     model: str
     treatment: str
 

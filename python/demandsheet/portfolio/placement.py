@@ -26,6 +26,8 @@ UNPRICED = Topic(
 
 @dataclass(frozen=True)
 class Portfolio:
+    """The tables of the sheets Portfolio, Concentration and Recurring."""
+
     table: pd.DataFrame  # one row per item, best seller first
     top_shares: pd.DataFrame
     recurring: pd.DataFrame

@@ -24,6 +24,8 @@ FEWEST_TO_FIT = 10  # of each outcome; SMOTE needs five neighbours in the 65% th
 
 @dataclass(frozen=True)
 class RiskModel:
+    """Trees fitted fold by fold to past stock records, and calibrated to the real rate of backorders."""
+
     features: Features
     committees: list[Committee]  # one for each fold fitted, which it did not see
     calibrations: list[PlattScaling]  # one for each learner

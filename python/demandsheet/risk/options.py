@@ -23,6 +23,8 @@ def edges(count: int) -> Parser:
 
 @dataclass(frozen=True)
 class RiskOptions(Options):
+    """The flags and keywords that `backorders` takes beside the settings."""
+
     learner: str = option(
         "blend",
         choice("blend", "forest", "extra_trees", "boosting"),

@@ -46,6 +46,8 @@ HISTORY_ONLY = Topic("inputs_of_history_only", "Only the history has {names:some
 
 @dataclass(frozen=True)
 class StockRecords:
+    """A row per item and moment. Quantities are in units, and lead times in days."""
+
     index: SeriesIndex
     inputs: pd.DataFrame  # numbers, or categories of text; a column with a meaning stands under our heading for it
     spans: dict[str, DemandSpan]  # the inputs that are sales or forecasts
@@ -68,7 +70,7 @@ class StockRecords:
         )
 
 
-def read_records(
+def read_stock_records(
     grid: Grid, settings: Settings, options: RiskOptions, findings: Findings, name: str = "Outcomes"
 ) -> StockRecords:
     """A record per row of the table called `name`, with lead times in days. Without an Item, it is named by its row."""

@@ -7,7 +7,7 @@ from demandsheet.core.findings import Findings, Topic
 from demandsheet.io.output import write_table
 from demandsheet.planning.plan import Plan
 
-RETIRED = Topic(
+ARCHIVE_FULL = Topic(
     "archive_full",
     "The Archive is full, so its oldest rows ({span}) {moved} to {file}.",
     "Keep that file. Tracking covers the cycles that are still on the sheet.",
@@ -16,16 +16,16 @@ RETIRED = Topic(
 )
 
 
-def keep_retired(workbook: Path | None, plan: Plan, findings: Findings, dry_run: bool = False) -> None:
+def keep_overflow(workbook: Path | None, plan: Plan, findings: Findings, dry_run: bool = False) -> None:
     """Save them beside the workbook, or in the home folder for one without a file here. No file is replaced."""
-    if plan.retired is None:
+    if plan.overflow is None:
         return
-    cycles = sorted(plan.retired["Cycle"].unique())
+    cycles = sorted(plan.overflow["Cycle"].unique())
     span = cycles[0] if len(cycles) == 1 else f"{cycles[0]} to {cycles[-1]}"
     folder, stem = (workbook.parent, workbook.stem) if workbook else (Path.home(), "demandsheet")
     names = (folder / f"{stem} archive {span}{f' ({copy})' if copy > 1 else ''}.csv" for copy in count(1))
     path = next(name for name in names if not name.exists())
     moved = "would move" if dry_run else "were moved"
     if not dry_run:
-        write_table(plan.retired, path, like=workbook)
-    findings.note(RETIRED, span=span, moved=moved, file=path.name if workbook else path)
+        write_table(plan.overflow, path, like=workbook)
+    findings.note(ARCHIVE_FULL, span=span, moved=moved, file=path.name if workbook else path)

@@ -15,7 +15,7 @@ from demandsheet.ingest.opening import Source
 from demandsheet.io.grid import Grid
 from demandsheet.planning.branches.returned import Returned
 from demandsheet.planning.plan import Plan
-from demandsheet.workbook.archive_overflow import keep_retired
+from demandsheet.workbook.archive_overflow import keep_overflow
 from demandsheet.workbook.book import Book
 from demandsheet.workbook.counts import Counts
 from demandsheet.workbook.dashboard import curves, headlines
@@ -92,7 +92,7 @@ def write_plan(book: Draft, plan: Plan, settings: Settings, findings: Findings, 
     report("Laying out the sheets")
     series, view = draw_dashboard(plan, findings, curves.picked_text(book.read(DASHBOARD)))
     changed_settings = settings_entries(book, settings)
-    keep_retired(book.path, plan, findings, book.dry_run)
+    keep_overflow(book.path, plan, findings, book.dry_run)
     further = {
         "Concentration": plan.portfolio.top_shares,
         "Recurring": plan.portfolio.recurring,

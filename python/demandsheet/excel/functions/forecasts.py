@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from demandsheet.core.errors import InputError
-from demandsheet.excel.arguments import NOT_AVAILABLE, History, Spill, as_cells, single_value
+from demandsheet.excel.arguments import NOT_AVAILABLE, SalesRange, Spill, as_cells, single_value
 from demandsheet.excel.functions.declaration import BLANK, Horizon, Missing, Model, Period, Sales
 from demandsheet.forecasting.gaps import fill_gaps, recorded
 from demandsheet.io.grid import Grid, cell_text
@@ -16,7 +16,7 @@ def DS_FORECAST(
     history: Sales, horizon: Horizon = BLANK, model: Model = BLANK, missing: Missing = BLANK, period: Period = BLANK
 ) -> Spill:
     """Forecasts each item for the periods after its history."""
-    sales = History(history, horizon=horizon, model=model, missing=missing, period=period)
+    sales = SalesRange(history, horizon=horizon, model=model, missing=missing, period=period)
     return sales.spill(sales.forecast.mean, sales.forecast.calendar.dates)
 
 
@@ -36,7 +36,7 @@ def DS_INTERVAL(
     wanted = cell_text(single_value(bound, "bound")).lower() or "both"
     if wanted not in ("low", "high", "both"):
         raise InputError(f"Bound must be low, high or both, not {wanted!r}.", bound.place(0))
-    sales = History(history, horizon=horizon, level=level, model=model, missing=missing, period=period)
+    sales = SalesRange(history, horizon=horizon, level=level, model=model, missing=missing, period=period)
     (low, high), dates = sales.forecast.distribution.interval(sales.settings.level), sales.forecast.calendar.dates
     if wanted != "both":
         return sales.spill(low if wanted == "low" else high, dates)
@@ -54,7 +54,7 @@ def DS_PLAN(
     period: Period = BLANK,
 ) -> Spill:
     """The forecast, corrected for the bias that it showed on past periods."""
-    sales = History(history, horizon=horizon, correction=correction, model=model, missing=missing, period=period)
+    sales = SalesRange(history, horizon=horizon, correction=correction, model=model, missing=missing, period=period)
     return sales.spill(sales.forecast.corrected, sales.forecast.calendar.dates)
 
 
@@ -64,7 +64,7 @@ def DS_IMPUTE(history: Sales, missing: Missing = BLANK, period: Period = BLANK) 
     "auto" gives a slow mover 0, and a steady seller its mean, also for a likely stock-out. "drop" gives #N/A, which
     charts pass over. Blanks before an item's launch stay blank.
     """
-    sales = History(history, missing=missing, period=period)
+    sales = SalesRange(history, missing=missing, period=period)
     filled = fill_gaps(sales.demand, sales.settings.missing)
     cells = np.where(filled.gaps, as_cells(filled.values, NOT_AVAILABLE), as_cells(filled.values, ""))
     return sales.spill(cells, sales.demand.calendar.dates)
@@ -79,7 +79,7 @@ def DS_BUCKET(
     An unfinished last period is left out. A period with no record stays blank: to forecast order lines as the command
     does, give DS_FORECAST the lines themselves.
     """
-    history = History(sales, period=period)
+    history = SalesRange(sales, period=period)
     if not history.selection.dated:
         raise InputError("There are no dates here. Include them in the range.", sales.place(0))
     demand = history.demand
@@ -98,7 +98,7 @@ def DS_COMPARE(
     """Each item's best model on an 8:2:1 split: the model, its treatment, validation MAPE, MASE and WD, and why."""
     from demandsheet.forecasting.compare import compare_sales
 
-    sales = History(history, models=models, treatments=treatments, period=period)
+    sales = SalesRange(history, models=models, treatments=treatments, period=period)
     table = compare_sales(sales.selection.sales, sales.settings, sales.findings).table
     if cell_text(single_value(detail, "detail")).lower() in ("true", "1"):
         return Spill([list(table.columns), *_table_cells(table).tolist()], sales.findings)

@@ -16,7 +16,7 @@ from demandsheet.excel.arguments import (
     ERROR_SHOWN,
     NOT_AVAILABLE,
     UNDEFINED,
-    History,
+    SalesRange,
     Spill,
     as_cells,
     is_given,
@@ -40,7 +40,7 @@ def DS_RMS(
 ) -> Spill:
     """Relative market share: an item's sales in the last year over the best seller's."""
     if not is_line(sales):
-        return _placed(History(sales, period=period), "RMS", categories, competitor_sales)
+        return _placed(SalesRange(sales, period=period), "RMS", categories, competitor_sales)
     findings = Findings()
     totals = numbers(sales, findings)
     names = [code_key(name) for name in _matched(categories, categories.texts(), totals).ravel()]
@@ -56,7 +56,7 @@ def DS_MGR(
 ) -> Spill:
     """Market growth rate: (this year - last year) / last year. #DIV/0! without sales last year."""
     if not _is_passed(last_year):
-        return _placed(History(sales, period=period), "MGR", BLANK, BLANK)
+        return _placed(SalesRange(sales, period=period), "MGR", BLANK, BLANK)
     findings = Findings()
     totals = numbers(sales, findings)
     growth = matrix.market_growth_rate(totals, _matched(last_year, numbers(last_year, findings), totals))
@@ -76,7 +76,7 @@ def DS_BCG(
         if is_line(sales):
             problem = "A role sets items against each other. Give a block of histories, or shares and growth rates."
             raise InputError(problem, sales.place(0))
-        return _placed(History(sales, period=period), "Role", categories, BLANK)
+        return _placed(SalesRange(sales, period=period), "Role", categories, BLANK)
     findings = Findings()
     shares = numbers(sales, findings)
     roles = matrix.portfolio_roles(shares, _matched(growth, numbers(growth, findings), shares), Settings())
@@ -87,7 +87,7 @@ def DS_BCG(
 
 def DS_CLASS(history: Sales, missing: Missing = BLANK, period: Period = BLANK) -> Spill:
     """Smooth, erratic, intermittent or lumpy, by how often an item sells and how much its sales vary."""
-    sales = History(history, missing=missing, period=period)
+    sales = SalesRange(history, missing=missing, period=period)
     return sales.spill(demand_classes(sales.demand.history(sales.settings.missing)), ["Demand class"])
 
 
@@ -96,7 +96,7 @@ def _is_passed(argument: Grid) -> bool:
     return is_given(argument) or bool(argument.sheet)
 
 
-def _placed(sales: History, heading: str, categories: Grid, competitor_sales: Grid) -> Spill:
+def _placed(sales: SalesRange, heading: str, categories: Grid, competitor_sales: Grid) -> Spill:
     """A column of the Portfolio sheet."""
     demand = sales.demand
     if is_given(categories):

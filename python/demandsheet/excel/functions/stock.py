@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from demandsheet.excel.arguments import ERROR_SHOWN, NOT_AVAILABLE, History, Spill
+from demandsheet.excel.arguments import ERROR_SHOWN, NOT_AVAILABLE, SalesRange, Spill
 from demandsheet.excel.functions.declaration import BLANK, Missing, Model, Period, Sales
 from demandsheet.io.grid import Grid
 
@@ -24,7 +24,7 @@ def DS_SAFETY_STOCK(
     """The stock to hold beyond the lead time's planned demand, from the forecast's past errors."""
     from demandsheet.inventory.levels import safety_stock
 
-    sales = History(history, model=model, missing=missing, period=period)
+    sales = SalesRange(history, model=model, missing=missing, period=period)
     days = sales.numbers_per_item(lead_days, "lead_days", 0)
     deviation = sales.numbers_per_item(lead_deviation, "lead_deviation", 0, blank=0)
     levels = sales.setting_per_item(service_level, "service_level")
@@ -46,14 +46,14 @@ def DS_BACKORDER(
     """
     from demandsheet.inventory.levels import lead_time_demand
 
-    sales = History(history, model=model, missing=missing, period=period)
+    sales = SalesRange(history, model=model, missing=missing, period=period)
     stock = sales.numbers_per_item(on_hand, "on_hand")
     days = sales.numbers_per_item(lead_days, "lead_days", 0)
     deviation = sales.numbers_per_item(lead_deviation, "lead_deviation", 0, blank=0)
     return _spilled(sales, lead_time_demand(sales.forecast, days, deviation).exceeds(stock), "Probability")
 
 
-def _spilled(sales: History, values: np.ndarray, heading: str) -> Spill:
+def _spilled(sales: SalesRange, values: np.ndarray, heading: str) -> Spill:
     if np.isnan(values).any():
         sales.findings.note(ERROR_SHOWN, error=NOT_AVAILABLE, cause="an item's stock or lead time is not known")
     return sales.spill(values, [heading], NOT_AVAILABLE)

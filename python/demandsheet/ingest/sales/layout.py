@@ -14,7 +14,7 @@ from demandsheet.ingest.header_table import FULL_ROW, HEAD_ROWS, Headed
 from demandsheet.ingest.headings import plain, words
 from demandsheet.ingest.sales.period_ends import from_last_days, said_to_end
 from demandsheet.ingest.sales.pivot_cleanup import under_group_headings
-from demandsheet.ingest.sales.wide_layout import counted_back, find_across, find_undated
+from demandsheet.ingest.sales.wide_layout import counted_back, find_undated, find_wide
 from demandsheet.io.amounts import numeric_cells, read_amounts
 from demandsheet.io.dates import Dates, date_cells, read_dates, refuse_fiscal_order
 from demandsheet.io.grid import Grid, first_rows
@@ -40,6 +40,7 @@ class Layout:
 
 
 def holds_sales(grid: Grid) -> bool:
+    """Whether a sheet has what looks like a sales table."""
     try:
         return find_layout(grid, Settings(last_period=Settings().today), Findings()).table.body.height > 0
     except InputError as fault:
@@ -47,29 +48,30 @@ def holds_sales(grid: Grid) -> bool:
 
 
 def find_layout(grid: Grid, settings: Settings, findings: Findings) -> Layout:
+    """A wide table, if a row of headings runs like a calendar; else a long one, with its columns of dates."""
     grid = grid.trimmed()
     if grid.height < 2:
         raise InputError("There are no sales here. Give rows of item, date and quantity under headings.", grid.place())
     row, surely = _heading_row(grid, settings)
-    across = None if settings.date else find_across(grid, settings, row + 1 if surely else HEAD_ROWS)
-    if across is None:
+    wide = None if settings.date else find_wide(grid, settings, row + 1 if surely else HEAD_ROWS)
+    if wide is None:
         table = Headed.at(grid, row)
         if dates := _date_columns(table, settings):
             _note_titles(grid, table, findings)
             return Layout(under_group_headings(table.without_repeats(findings), dates, findings), dates, [])
-        across = find_across(grid, settings, HEAD_ROWS, loosely=True) or find_undated(grid, settings)
-    if across is None:
+        wide = find_wide(grid, settings, HEAD_ROWS, loosely=True) or find_undated(grid, settings)
+    if wide is None:
         raise InputError(
             "No days, weeks, months or quarters of a year were found, in a column or as headings. The columns are "
             f"{table.names(range(grid.width))}. Name the date column with --date, or the table's cells with --range.",
             grid.place(),
         )
-    _note_titles(grid, across.table, findings)
-    head = grid.take(np.abs(grid.row_numbers - across.table.top + 1) <= 1)  # the headings, and two rows above
-    labels = grid.take(grid.row_numbers == across.table.top, across.columns)
-    beside = head.take(columns=slice(across.columns[-1] + 1)).texts().ravel()
+    _note_titles(grid, wide.table, findings)
+    head = grid.take(np.abs(grid.row_numbers - wide.table.top + 1) <= 1)  # the headings, and two rows above
+    labels = grid.take(grid.row_numbers == wide.table.top, wide.columns)
+    beside = head.take(columns=slice(wide.columns[-1] + 1)).texts().ravel()
     ended = said_to_end(filter(None, beside), labels)
-    return Layout(across.table, [], across.columns, from_last_days(across.dates, ended, settings.period))
+    return Layout(wide.table, [], wide.columns, from_last_days(wide.dates, ended, settings.period))
 
 
 def _note_titles(grid: Grid, table: Headed, findings: Findings) -> None:

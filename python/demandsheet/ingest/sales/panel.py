@@ -109,6 +109,7 @@ def figure(units: float) -> str:
 
 
 def build_panel(records: Records, timeline: Timeline, findings: Findings) -> tuple[Demand, Totals]:
+    """Sum the records into planning periods. A week that straddles two is split by days."""
     calendar, own, codes = timeline.calendar, timeline.own, records.codes
     count, length = len(codes.index), calendar.length
     check_panel(count, length, calendar.period, records.source)
@@ -193,6 +194,7 @@ def _unplaced(records: Records, findings: Findings) -> dict[str, float]:
 
 
 def note_totals(totals: Totals, findings: Findings) -> None:
+    """Put the control totals into the findings."""
     reasons = "; ".join(f"{reason}: {figure(units)}" for reason, units in totals.aside.items())
     findings.note(UNITS_IN, units=figure(totals.units_in))
     findings.note(UNITS_USED, units=figure(totals.used))

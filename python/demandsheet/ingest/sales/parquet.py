@@ -31,6 +31,8 @@ class RowGroup:
 
 @dataclass(frozen=True)
 class LongParquet:
+    """A file whose columns have been settled on its first rows."""
+
     source: str
     schema: pa.Schema
     rows: int
@@ -68,13 +70,7 @@ def open_long_parquet(path: Path, settings: Settings) -> tuple[LongParquet, list
     except (OSError, pa.ArrowException, InputError):
         return None  # the ordinary reader names the fault
     names, roles = dataset.schema.names, head.roles
-    if (
-        settings.range
-        or settings.channel
-        or len(head.roles.dates) != 1
-        or len(roles.quantities) != 1
-        or not roles.items
-    ):
+    if settings.range or settings.channel or len(roles.dates) != 1 or len(roles.quantities) != 1 or not roles.items:
         return None
     header = [names[at] for at in head.table.body.column_numbers]
     date, quantity = header[head.roles.dates[0]], header[roles.quantities[0]]
@@ -84,13 +80,8 @@ def open_long_parquet(path: Path, settings: Settings) -> tuple[LongParquet, list
     promoted = any(header[at] in headings.PROMOTION for at in flag_columns(head))
     if not typed or promoted:
         return None
-    named = replace(
-        settings,
-        item=tuple(header[at] for at in roles.items),
-        date=(date,),
-        quantity=quantity,
-        branch=header[roles.keys["Branch"]] if "Branch" in roles.keys else None,
-    )
+    keys: dict[str, Any] = {key.lower(): header[at] for key, at in roles.keys.items()}
+    named = replace(settings, item=tuple(header[at] for at in roles.items), date=(date,), quantity=quantity, **keys)
     fragments = [group for file in dataset.get_fragments() for group in file.split_by_row_group()]
     starts = np.cumsum([0, *(fragment.row_groups[0].num_rows for fragment in fragments)]).tolist()
     groups = [RowGroup(*pair) for pair in zip(fragments, starts, strict=False)]

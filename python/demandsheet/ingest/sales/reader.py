@@ -19,6 +19,8 @@ from demandsheet.io.grid import Grid
 
 @dataclass(frozen=True)
 class Sales:
+    """All that a sales table tells."""
+
     demand: Demand
     # Row for row with the demand: whichever columns of Items the export carries.
     catalogue: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -27,10 +29,18 @@ class Sales:
 
 
 def read_sales(grid: Grid, settings: Settings, findings: Findings) -> Sales:
+    """Sales in any layout, as units per row and finished period. Raises `InputError` where a guess would be needed.
+
+    >>> grid = Grid.from_rows([["SKU", "Jan 2024", "Feb 2024", "Mar 2024"], ["A", 5, 7, 6], ["Total", 5, 7, 6]])
+    >>> demand = read_sales(grid, Settings(), Findings()).demand
+    >>> demand.calendar.period, demand.quantity.tolist()
+    ('month', [[5.0, 7.0, 6.0]])
+    """
     return sales_from(read_records(grid, settings, findings), settings, findings)
 
 
 def sales_from(records: Records, settings: Settings, findings: Findings) -> Sales:
+    """Settle the calendar of these records, build their panel, and note the control totals."""
     coverage = coverage_of(records)
     refuse_strays(records, coverage)
     sales = build_sales(records, settle_timeline(coverage, settings, findings, records.source), settings, findings)

@@ -63,6 +63,7 @@ class Roles:
 
 
 def plural(key: str) -> str:
+    """A key as a sentence counts it: branches, channels."""
     return key.lower() + ("es" if key.endswith("ch") else "s")
 
 

@@ -40,6 +40,8 @@ UNDATED = Topic(
 
 @dataclass(frozen=True)
 class Selection:
+    """The sales in a range, and how they lay there, so that a result can lie the same way."""
+
     sales: Sales
     down: bool  # the periods run down, so each item is a column
     labelled: bool
@@ -48,6 +50,7 @@ class Selection:
 
 
 def read_selection(grid: Grid, settings: Settings, findings: Findings) -> Selection:
+    """Without dates, the periods count back from `settings.last_period`, or else on from `ANY_START`."""
     words = word_cells(grid)
     if grid.width == 3 and words[:, 0].all() and not words[:, 1:].any() and _are_day_numbers(grid):
         return _dated(_under_headings(grid, ["Item", "Date", "Quantity"]), words, settings, findings)
@@ -199,7 +202,5 @@ def _undated(grid: Grid, words: Mask, settings: Settings, findings: Findings) ->
         amounts.errors,
         calendar.period,
     )
-    sales = build_sales(
-        records, Timeline(calendar, False, calendar, calendar.following(1).start - 1), settings, findings
-    )
+    sales = build_sales(records, Timeline(calendar, False, calendar, calendar.last_day), settings, findings)
     return Selection(sales, down, labelled, False, rows)

@@ -6,7 +6,7 @@ import pandas as pd
 from demandsheet.core.arrays import Floats, Ints, Mask, Texts
 from demandsheet.core.errors import InputError
 from demandsheet.core.findings import Findings, Topic, worded
-from demandsheet.ingest.header_table import Headed
+from demandsheet.ingest.header_table import HEADINGS_RECUR, Headed
 from demandsheet.ingest.sales.roles import Roles
 from demandsheet.ingest.totals import Likelihood, is_total
 from demandsheet.io.amounts import numeric_cells, word_cells
@@ -36,11 +36,10 @@ WRONG_TOTAL = Topic(
     "Sales",
     warning=True,
 )
-NEW_PAGE = Topic("periods_headed_again", "The headings recur in {where}.", "Skipped.", "Sales")
 
 
 def _matching(at_least: Likelihood, values: Texts) -> Mask:
-    return np.array([isinstance(value, str) and is_total(value, at_least) for value in values])
+    return np.array([is_total(value, at_least) for value in values])
 
 
 def total_columns(table: Headed, columns: list[int], units: Floats) -> Mask:
@@ -139,5 +138,5 @@ def repeated_headings(table: Headed, periods: list[int], grid: Grid, findings: F
             f"the units sold, as --range {cells_above} for the first.",
             body.place(first, periods[0]),
         )
-    findings.note(NEW_PAGE, where=body.name_rows(again))
+    findings.note(HEADINGS_RECUR, sheet="Sales", where=body.name_rows(again))
     return again

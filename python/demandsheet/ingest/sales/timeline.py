@@ -52,6 +52,8 @@ LATE_START = Topic(
 
 @dataclass(frozen=True)
 class Coverage:
+    """On which days a table has records, and how many."""
+
     days: Days  # sorted and distinct: those with a quantity
     counts: Ints  # of records on each
     order_lines: bool  # some item has several rows on one day, or the rows have order numbers
@@ -120,6 +122,7 @@ class Coverage:
 
 
 def coverage_of(records: Records) -> Coverage:
+    """Raises `InputError` where no record has an item, a date and a quantity."""
     usable = records.usable
     if not usable.any():
         raise InputError("No row has an item, a date and a quantity. Check --item and --date.", records.source)
@@ -183,6 +186,8 @@ def refuse_strays(records: Records, coverage: Coverage) -> None:
 
 @dataclass(frozen=True)
 class Timeline:
+    """The periods of a file's records, and those that it is planned by."""
+
     own: Calendar  # the periods that the records stand for
     order_lines: bool
     calendar: Calendar  # the finished periods
@@ -198,7 +203,7 @@ def planning_calendar(coverage: Coverage, settings: Settings, place: Place = NOW
     """Every period that the records touch, finished or not."""
     grain = coverage.grain
     own = coverage.own_calendar(grain)
-    first, last = own.start, own.first_day([own.length])[0] - 1
+    first, last = own.start, own.last_day
     months = (last.astype("M8[M]") - first.astype("M8[M]")).astype(np.int64) + 1
     period = settings.period or (grain if grain != LINES else "month" if months >= MONTHLY_FROM else "week")
     if PERIODS[period].per_year > PERIODS[own.period].per_year:
@@ -230,16 +235,17 @@ def _holds(calendar: Calendar, coverage: Coverage) -> bool:
 
 
 def settle_timeline(coverage: Coverage, settings: Settings, findings: Findings, place: Place = NOWHERE) -> Timeline:
+    """Choose the planning period, and leave out a first or last one that the sales cover only in part."""
     grain, today = coverage.grain, np.datetime64(settings.today, "D")
     own, calendar = coverage.own_calendar(grain), planning_calendar(coverage, settings, place)
     check_panel(0, calendar.length, calendar.period, place)
-    first, last, period = own.start, own.first_day([own.length])[0] - 1, calendar.period
+    first, last, period = own.start, own.last_day, calendar.period
     if today < first:
         raise InputError(f"The sales start on {first}, after {today}. Correct the dates, or set --as-of.", place)
     past = coverage.days[own.first_day(own.position(coverage.days)) <= today]
     last = min(own.first_day(own.position(past[-1:]) + 1)[0] - 1, today)
     calendar = calendar.covering(first, last)
-    end = calendar.first_day([calendar.length])[0] - 1
+    end = calendar.last_day
 
     def is_whole(begin: np.datetime64, stop: np.datetime64) -> bool:
         return coverage.explains(begin, stop, period) if own.period == "day" else bool(stop < begin)

@@ -11,35 +11,34 @@ from demandsheet.core.errors import InputError
 from demandsheet.core.settings import Settings
 from demandsheet.ingest import headings
 from demandsheet.ingest.header_table import HEAD_ROWS, Headed
-from demandsheet.ingest.totals import is_total
+from demandsheet.ingest.totals import is_total, sums_periods
 from demandsheet.io.amounts import numeric_cells, refuse_unreadable, word_cells
 from demandsheet.io.date_parser import QUARTER, WEEK, WEEKDAY, folded, month_number, read_label
 from demandsheet.io.dates import Dates, date_cells, is_regular, own_period, read_dates, refuse_fiscal_order
 from demandsheet.io.grid import Grid, cell_text
 
 YEAR = re.compile(r"(19|20)\d\d")
-SUMMED = re.compile(r"(?i)total|sum|average|avg|ytd|fy|gesamt|q[1-4]|h[12]|^\d{4}$")
 COUNTED = re.compile(r"(?i)latest|current|(?:last|period|month|week|[dpmwt]_?)?\s*(-?)\s*(\d{1,3})")
 FEWEST_PERIODS = 3  # that make a row of headings look like a calendar
 SAMPLE_COLUMNS = 200
 
 
 @dataclass(frozen=True)
-class Across:
+class WideTable:
     table: Headed
     columns: list[int]  # those that hold a period each
     dates: Dates  # one row, or one for each row of the table where it has a column of years
 
 
-def find_across(grid: Grid, settings: Settings, before: int, loosely: bool = False) -> Across | None:
+def find_wide(grid: Grid, settings: Settings, before: int, loosely: bool = False) -> WideTable | None:
     """Looks above row `before`. `loosely` also takes headings that could be something else."""
     fewest = 1 if loosely else FEWEST_PERIODS
     for row in range(min(before, grid.height - 1, HEAD_ROWS)):
         labels, top = _with_years(grid, row)
         columns = np.flatnonzero(date_cells(labels)[0])
         if len(columns) < fewest or not _numbers_below(grid, row, columns):
-            if across := _by_year_column(grid, row, settings):
-                return across
+            if wide := _by_year_column(grid, row, settings):
+                return wide
             continue
         if top < row and len(_parts_of_year(grid.take([row + 1]).texts()[0])) > len(columns):
             continue  # a pivot table's quarters, with their months in the next row
@@ -55,7 +54,7 @@ def find_across(grid: Grid, settings: Settings, before: int, loosely: bool = Fal
         table = _table(grid, top, row, columns)
         dates = read_dates(labels.take(columns=columns), settings)
         _check_headings(table, labels, columns, dates, unsold)
-        return Across(table, columns.tolist(), dates)
+        return WideTable(table, columns.tolist(), dates)
     return None
 
 
@@ -167,7 +166,7 @@ def _check_headings(table: Headed, labels: Grid, columns: Ints, dates: Dates, un
     for at in np.flatnonzero(between).tolist():
         name = table.headings[at]
         misspelt = columns[0] < at < columns[-1] or _shape(name) == _shape(table.headings[columns[0]])
-        between[0, at] = misspelt and not (read_label(name) or SUMMED.search(name)) and table.holds_numbers(at)
+        between[0, at] = misspelt and not (read_label(name) or sums_periods(name)) and table.holds_numbers(at)
     if between.any():
         value, place = labels.first(between)
         raise InputError(
@@ -186,7 +185,7 @@ def _check_headings(table: Headed, labels: Grid, columns: Ints, dates: Dates, un
         )
 
 
-def _by_year_column(grid: Grid, row: int, settings: Settings) -> Across | None:
+def _by_year_column(grid: Grid, row: int, settings: Settings) -> WideTable | None:
     """Item, Year, Jan, Feb and so on."""
     texts = grid.take([row]).texts()[0]
     year = next((at for at, text in enumerate(texts) if text in headings.YEAR or text in headings.FISCAL_YEAR), None)
@@ -210,7 +209,7 @@ def _by_year_column(grid: Grid, row: int, settings: Settings) -> Across | None:
     cells = replace(table.body.take(columns=kept), codes=labels.codes[index[:, 0]], values=labels.values)
     dates = read_dates(cells, settings)
     refuse_fiscal_order(dates.days[usable[index[:, 0]].argmax()], table.place(kept[0]))
-    return Across(table, kept.tolist(), dates)
+    return WideTable(table, kept.tolist(), dates)
 
 
 def counted_back(count: int, settings: Settings) -> Calendar:
@@ -220,7 +219,7 @@ def counted_back(count: int, settings: Settings) -> Calendar:
     return Calendar(period, ending.first_day([1 - count])[0], count)
 
 
-def find_undated(grid: Grid, settings: Settings) -> Across | None:
+def find_undated(grid: Grid, settings: Settings) -> WideTable | None:
     """Headings that only count the periods: P1, P2; latest, last -1; Jan, Feb."""
     for row in range(min(grid.height - 1, HEAD_ROWS)):
         texts = grid.take([row]).texts()[0]
@@ -250,5 +249,5 @@ def find_undated(grid: Grid, settings: Settings) -> Across | None:
         calendar = counted_back(len(columns), settings)
         days = calendar.dates[None, :: 1 if forwards else -1]
         assumed = f"{calendar.period}s, of which {latest} is the latest"
-        return Across(table, columns, Dates(days, np.isnat(days), calendar.period, assumed))
+        return WideTable(table, columns, Dates(days, np.isnat(days), calendar.period, assumed))
     return None

@@ -18,6 +18,8 @@ def _no_rows(*columns: str) -> pd.DataFrame:
 
 @dataclass(frozen=True)
 class Record:
+    """The plan as it was last written. What differs from it on a sheet was typed."""
+
     workbook: str  # the id that ties branch files to their head office
     snapshot: Snapshot
     shown: pd.DataFrame  # the Plan table as it was written, with every key

@@ -46,10 +46,10 @@ class Months:
 
     @classmethod
     def covering(cls, history: Calendar, planned: Calendar, fiscal_start: int | None) -> "Months":
-        month, end = planned.start.astype("M8[M]"), planned.first_day([planned.length])[0]
+        month, end = planned.start.astype("M8[M]"), planned.edges[-1]
         first = month - (month.astype(int) - (fiscal_start or 1) + 1) % 12
         calendar = Calendar("month", first, int(((end - 1).astype("M8[M]") - first).astype(int)) + 1)
-        return cls(calendar, np.clip(calendar.first_day(np.arange(calendar.length + 1)), history.start, end))
+        return cls(calendar, np.clip(calendar.edges, history.start, end))
 
     @property
     def days(self) -> Ints:

@@ -114,6 +114,7 @@ def apply_overrides(base: Floats, snapshot: Snapshot, entries: pd.DataFrame) -> 
 
 
 def report_overrides(overridden: Overridden, overrides: Overrides, findings: Findings) -> None:
+    """Note each entry that was not applied as it was written, with its cell."""
     for (topic, heading), concerned in overridden.outcomes.items():
         if len(entries := np.flatnonzero(concerned)):
             listed, cell = describe(overrides.entries.iloc[entries]), overrides.addresses(entries, heading)

@@ -32,6 +32,8 @@ RETYPED = Topic(
 
 @dataclass
 class Work:
+    """What people have added to the last plan, overrides and notes, with the record of that plan."""
+
     record: Record | None
     overrides: Overrides
     notes: pd.DataFrame  # the keys and Note

@@ -44,7 +44,7 @@ def plan_sheets(
     if work.record is not None and (cells := sheets("Record")):
         warn_of_typing_on_forecast(sheets("Forecast"), office_record(work.record, Place(cells.source)), findings)
     receipts = merge_returned(work, returned, findings)
-    archive, retired, written = Archive.read(sheets("Archive")), None, {}
+    archive, overflow, written = Archive.read(sheets("Archive")), None, {}
     scoped = with_recorded_groups(settings, work.record)
     tables = {
         name: read_table(sheets(name), spec, settings if spec is ITEMS else scoped, findings)
@@ -53,7 +53,7 @@ def plan_sheets(
     }
     sales = _read_sales(sheets("Sales"), records, settings, findings)
     if work.last is not None and sales.demand.calendar.following(1).start > work.last.calendar.start:
-        archive, retired = archive.freeze(work.last).make_room()
+        archive, overflow = archive.freeze(work.last).make_room()
         written["Archive"] = without_unused_keys(archive.table)
     outcomes = _read_outcomes(sheets("Outcomes"), settings, findings)
 
@@ -61,7 +61,7 @@ def plan_sheets(
     written["Record"] = record_table(plan.record)
     if (changed := overrides.changed_table()) is not None:
         written["Overrides"] = changed
-    return replace(plan, tables=plan.tables | written, replaced=found, retired=retired, receipts=receipts)
+    return replace(plan, tables=plan.tables | written, replaced=found, overflow=overflow, receipts=receipts)
 
 
 def plan_afresh(book: Book, settings: Settings, findings: Findings) -> Plan:
@@ -109,7 +109,7 @@ def _read_outcomes(cells: Grid | None, settings: Settings, findings: Findings) -
     from demandsheet.planning.outcomes import POOR_HISTORY  # scikit-learn is slow to load
 
     try:
-        return stock.read_records(cells, settings, RiskOptions(), findings)
+        return stock.read_stock_records(cells, settings, RiskOptions(), findings)
     except InputError as fault:
         findings.note(POOR_HISTORY, cell=fault.place.cell, problem=fault.problem)
         return None
