@@ -1,8 +1,9 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from demandsheet.inventory.levels import safety_stock
-from tests.forecasting.outlooks import outlook_of
+from tests.forecasting.outlooks import outlook_of, sales_of
 
 SEASON = np.resize([60.0, 70, 90, 120, 150, 180, 170, 140, 110, 90, 70, 50], 36)  # the forecast begins on 2024-01-01
 NEXT = SEASON[:6]
@@ -166,3 +167,20 @@ def test_a_first_period_cut_short_by_the_start_is_left_out():
     result = outlook_of(sales, items, model="moving_average")
     assert result.forecast.mean[:, 0] == pytest.approx([100, 100, 100, 10])
     assert result.found("part of their first month: B, C.")
+
+
+def test_a_new_item_has_its_predecessors_brand_and_its_branchs_region():
+    sales = sales_of({f"{item}/{branch}": np.full(12, 100) for item in "AB" for branch in "NS"})
+    sales = sales.assign(Brand=sales["Item"] + " brand", Region=sales["Branch"] + " region")
+    result = outlook_of(sales, [{"Item": "C", "Replaces": "B"}], model="naive", groups=("Brand", "Region"))
+    new = result.forecast.index.take(np.array([result.row("C/N"), result.row("C/S")]))
+    assert (new["Brand"].tolist(), new["Region"].tolist()) == (["B brand"] * 2, ["N region", "S region"])
+
+
+def test_a_new_branch_starts_from_the_same_channel_of_the_others():
+    sales = sales_of({"A/N": np.full(12, 10), "A/S": np.full(12, 10)})
+    sales = pd.concat([sales.assign(Route="web"), sales.assign(Route="shop", Quantity=100)])
+    forecast = outlook_of(
+        sales, [{"Item": "C", "Branch": "W", "Similar to": "A"}], model="naive", channel="Route"
+    ).forecast
+    assert dict(zip(forecast.index["Channel"][4:], forecast.mean[4:, 0], strict=True)) == {"shop": 100, "web": 10}

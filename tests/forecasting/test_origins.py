@@ -116,3 +116,23 @@ def test_quantiles_come_as_columns_and_agree_with_the_range():
     assert list(table)[3:] == ["forecast", "lo_80", "hi_80", "q_1", "q_10", "q_50", "q_90", "model"]
     pd.testing.assert_series_equal(table["q_90"], table["hi_80"], check_names=False)
     assert (np.diff(table.filter(like="q_"), axis=1) >= 0).all()
+
+
+def test_a_steady_seller_with_a_low_plan_sells_less_and_not_more_seldom():
+    sales = {"A": np.random.default_rng(9).poisson(3000, 36)}
+    ending = outlook_of(sales, [{"Item": "A", "End": "2024-01-03"}])
+    assert ending.range[:, 0, 0] == pytest.approx(ending.mean("A")[0], rel=0.15)
+    low = outlook_of(sales).forecast.distribution.around(np.full((1, 6), 30.0))
+    assert low.over(np.array([0]), np.zeros(1), np.full(1, 31.0)).exceeds(10) > 0.99
+
+
+def test_a_young_item_that_has_always_sold_is_no_slow_mover_for_being_among_them():
+    random = np.random.default_rng(10)
+    sales = {f"P{row}": random.poisson(0.2, 36) for row in range(50)} | {"A": np.r_[[0] * 31, random.poisson(3000, 5)]}
+    result = outlook_of(sales)
+    assert result.range[0, result.row("A"), 0] > 2000
+
+
+def test_huge_lumps_have_a_range():
+    low, high = outlook_of({"A": [0, 0, 200_000, 0, 210_000, 0] * 6}, model="sba").range
+    assert (low == 0).all() and high == pytest.approx(210_000, rel=0.3)

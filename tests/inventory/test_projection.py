@@ -259,3 +259,11 @@ def test_channels_add_up_before_stock_is_projected():
         "records"
     )
     assert (row["On hand"], row["On order"], row["Reorder point"], row["Runs out"]) == (250, 90, 210, day(8))
+
+
+def test_a_stock_for_several_channels_goes_by_the_longest_lead_time_and_the_planned_mix():
+    demand = weekly([[70.0] * 104, [210.0] * 104], items=["A"] * 2)
+    forecast = flat_forecast(replace(demand, index=demand.index.with_columns({"Channel": ["Web", "Trade"]})))
+    for leads in [7, 14], [14, 7]:
+        row = project({"On hand": 460, "Lead time days": leads, "Price": [10, 2]}, forecast=forecast).table.iloc[0]
+        assert (row["Units short"], row["Money at stake"]) == pytest.approx((100, 400), abs=0.5)

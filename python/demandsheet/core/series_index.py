@@ -109,6 +109,10 @@ class SeriesIndex:
             combined = pd.factorize(combined * len(distinct) + numbers, sort=True)[0]
         return combined
 
+    def determines(self, key: str, group: str) -> bool:
+        """Whether rows with the same `key` are all in the same `group`."""
+        return bool(self.numbers(key, group).max(initial=0) == self.numbers(key).max(initial=0))
+
     def grouped(self, *names: str) -> tuple["SeriesIndex", Ints]:
         """A row for each combination of these columns, in the order in which they first occur, and each row's place
         among them. Other keys are blank; a group keeps the first code in the alphabet that any member has."""
@@ -153,8 +157,7 @@ class SeriesIndex:
     def _narrow_to_wide(self) -> list[str]:
         """Item, the groups that sort items, the other keys, and then the groups that sort those. Finer groups lead."""
         groups = sorted(self.groups, key=lambda name: -len(set(self.folded(name))))
-        items = self.numbers(KEYS[0]).max(initial=0)
-        of_items = [name for name in groups if name == CATEGORY or self.numbers(KEYS[0], name).max(initial=0) == items]
+        of_items = [name for name in groups if name == CATEGORY or self.determines(KEYS[0], name)]
         return [KEYS[0], *of_items, *KEYS[1:], *(name for name in groups if name not in of_items)]
 
     def _joined(self, names: Sequence[str]) -> Texts:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from demandsheet.core.arrays import Floats, Ints, group_sums
+from demandsheet.core.arrays import Floats, Ints, group_sums, ratio
 from demandsheet.core.calendar import Calendar
 from demandsheet.core.findings import Findings, Topic
 from demandsheet.core.keys import STOCK_KEYS
@@ -59,7 +59,7 @@ def project_backorders(
     index, position_of_row = outlook.sold.index.grouped(*STOCK_KEYS)
     demand, items, calendar = outlook.sold, outlook.items, outlook.forecast.calendar
     if len(index) < len(demand):
-        demand, items = demand.total(index, position_of_row), items.groupby(position_of_row).first()
+        demand, items = demand.total(index, position_of_row), _by_position(items, plan, position_of_row)
     distribution = outlook.forecast.total(index, position_of_row).around(group_sums(plan, position_of_row, len(index)))
     position = read_position(demand, items, settings, findings)
     open_orders = read_orders(orders, demand, position, settings, findings)
@@ -97,6 +97,20 @@ def project_backorders(
 
         table.update(learned_columns(outcomes, demand, position, open_orders, cumulative, settings, findings))
     return Backorders(table, projection.stock, position_of_row)
+
+
+def _by_position(items: pd.DataFrame, plan: Floats, position_of_row: Ints) -> pd.DataFrame:
+    """One stock serves all channels, so it goes by the most demanding of them, and is valued at their planned mix."""
+    by_position = items.groupby(position_of_row)
+    figures = by_position.first().assign(
+        **by_position[["Lead time days", "Lead time deviation", "Service level"]].max()
+    )
+    for heading in "Price", "Cost":
+        weights = np.where(items[heading].isna(), 0, plan.sum(axis=1) + 1e-9)
+        figures[heading] = ratio(
+            *(np.bincount(position_of_row, each) for each in (weights * items[heading].fillna(0), weights))
+        )
+    return figures
 
 
 def _dates(days: Floats, calendar: Calendar) -> np.ndarray:

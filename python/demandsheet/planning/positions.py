@@ -138,8 +138,7 @@ def read_orders(
 
 
 def no_lower_than_empty(position: Position, receipts: Receipts) -> Position:
-    """What has been sold was there to sell. So sales beyond an old count show deliveries that we were not told of, and
-    not demand that is owed."""
+    """What was sold was there to sell: sales beyond an old count show unlisted deliveries, not demand owed."""
     arrived = np.bincount(
         receipts.rows, receipts.units * (receipts.days < position.start[receipts.rows]), len(position.start)
     )

@@ -48,4 +48,6 @@ class SpanDistribution:
     def quantile(self, share: ArrayLike) -> Floats:
         """The least stock that meets the demand with a chance of at least `share`."""
         rest = 1 - (1 - np.asarray(share)) / np.maximum(self.chance_of_any, 1e-12)
-        return np.where(rest <= 0, 0.0, self._beyond_first.quantile(rest.clip(min=1e-9)) + self.whole)
+        return np.where(
+            rest <= 0, 0.0, self._beyond_first.quantile(np.where(rest <= 0, 0.5, rest.clip(min=1e-6))) + self.whole
+        )

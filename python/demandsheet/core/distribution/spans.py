@@ -20,6 +20,7 @@ LEAST_PLAN = 0.1  # of the usual sales
 UNLIKELY_SILENCE = 0.05
 MAY_SELL_NOTHING = 0.6  # the relative variance at which a normal 80% range reaches down to 0
 SALES_TO_BELIEVE = 10  # with this many sales, a model's confidence counts half
+STEADINESS = 4  # a row counts as steady with its chance of selling in this many periods running
 DISTANCE_EFFECT = 0.3  # without a model's variance, that of a later period grows with this power of its distance
 # A row's own record is kept for spans of these lengths that begin at the origin, and for single periods this far off.
 RECORD_LENGTHS = np.array([1, 2, 3, 6, 12])
@@ -83,7 +84,7 @@ class Spans:
         stated = np.log((self.estimate.model_variance * self.planned**2 + 1e-18) / (plain.variance + 1e-18)).clip(-8, 4)
         effect = np.where(np.isnan(stated), DISTANCE_EFFECT * np.log1p(self.distance), self._model_weight * stated)
         demand = plain if hazard_factor is None else self._from_statistics(hazard_factor)
-        return replace(demand, size_variance=demand.size_variance * np.exp(effect))
+        return self._counted(demand, demand.size_variance * np.exp(effect))
 
     def widened(self, first: SpanDistribution, effect: Floats) -> SpanDistribution:
         variance = first.size_variance * np.exp(effect)
@@ -92,7 +93,9 @@ class Spans:
     @cached_property
     def hazard(self) -> Floats:
         """The expected number of occasions of demand: the chance of none is e to the minus this."""
-        return -np.log1p(-self.statistics.share.clip(max=1 - 1e-15)) * self.periods * self._lift
+        share = self.statistics.share.clip(max=1 - 1e-15)
+        # A lower plan means fewer sales for a slow mover, and smaller ones for a steady seller.
+        return -np.log1p(-share) * self.periods * np.maximum(self._lift, self._lift ** (1 - share**STEADINESS))
 
     @cached_property
     def features(self) -> Floats:
@@ -156,9 +159,7 @@ class Spans:
 
     def _from_statistics(self, hazard_factor: Floats | float) -> SpanDistribution:
         known, periods, whole = self.statistics, self.periods, self.statistics.whole
-        # Whole units come no more evenly than a Poisson process, unless the item sells in nearly every period.
-        dispersion = np.maximum(known.size * known.size_spread, 5 * (1 - known.share)).clip(1e-9, 1)
-        hazard = np.minimum(self.hazard * hazard_factor, np.where(whole, self.planned / dispersion, np.inf))
+        hazard = np.minimum(self.hazard * hazard_factor, np.where(whole, self.planned / self._dispersion, np.inf))
         chance = np.minimum(-np.expm1(-hazard), np.where(whole, self.planned, 1))
         demand = SpanDistribution(self.planned, chance, np.zeros(len(chance)), whole)
 
@@ -167,4 +168,13 @@ class Spans:
         selling = np.where(chance > 0, periods * each / np.maximum(chance, 1e-12), 1).clip(min=1e-9)
         timing = (selling * (1 - each) - selling**2 * (1 - chance)).clip(min=0)
         variance = demand.size**2 * (known.size_spread / selling + timing / selling**2)
-        return replace(demand, size_variance=np.maximum(variance, whole * (demand.size - 1) * dispersion))
+        return self._counted(demand, variance)
+
+    @cached_property
+    def _dispersion(self) -> Floats:
+        """Whole units come no more evenly than a Poisson process, unless the item sells in nearly every period."""
+        known = self.statistics
+        return np.maximum(known.size * known.size_spread, 5 * (1 - known.share)).clip(1e-9, 1)
+
+    def _counted(self, demand: SpanDistribution, variance: Floats) -> SpanDistribution:
+        return replace(demand, size_variance=np.maximum(variance, demand.whole * (demand.size - 1) * self._dispersion))

@@ -46,10 +46,12 @@ class DemandStatistics:
         # Among slow movers, a few sales after a long silence are more often chance than a launch.
         launch = np.where(known.any(axis=1), known.argmax(axis=1), len(time))
         unlaunched = np.vstack([np.zeros(len(origins)), weights.cumsum(axis=0)])[launch]
-        unsold = unlaunched * (1 - common_share) ** 2 * np.sqrt(assumed)
+        # But a slow mover seldom sells in every period from its first.
+        slow = np.where(sales < periods * (1 - 1e-9), 1, common_share ** np.maximum(count - 2, 0))
+        unsold = unlaunched * (1 - common_share) ** 2 * np.sqrt(assumed) * slow
         changes = ((units - previous) ** 2 * (previous > 0) / 2) @ weights
         spread = changes / np.maximum((units * previous) @ weights, 1e-12)
-        added = ASSUMED_PERIODS * assumed
+        added = ASSUMED_PERIODS * assumed * slow
         return cls(
             whole=np.broadcast_to(whole_units(units)[:, None], periods.shape),
             periods=periods,

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -116,8 +117,10 @@ def link_items(demand: Demand, cycles: LifeCycles, findings: Findings) -> Succes
             unknown[row] |= not branches
             if branch in branches and (replaced[row] or branches[branch] != row):
                 found.append(branches[branch])
-            elif not replaced[row]:  # a new branch starts from the item's average branch
-                found += [other for _, other in sorted(branches.items()) if other != row and has_sold[other]]
+            elif not replaced[row]:  # a new branch starts from the item's average branch, in its own channel
+                others = [other for _, other in sorted(branches.items()) if other != row and has_sold[other]]
+                alike = np.sum([index.folded(key)[others] == index.folded(key)[row] for key in KEYS[1:]], axis=0)
+                found += compress(others, alike == alike.max(initial=0))
         if found:
             sources[row] = found
         unknown[row] |= not (found or has_sold[row])
