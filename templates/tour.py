@@ -9,7 +9,7 @@ from xlsxwriter.worksheet import Worksheet
 
 from addin.wrappers import descriptions
 from addin.xlam import ribbon_buttons
-from demandsheet.excel.cells import ERRORS, Rows
+from demandsheet.excel.cells import ERRORS, CellRows
 from demandsheet.excel.entry import calculate
 from demandsheet.ingest import sample
 from demandsheet.io.grid import Grid
@@ -73,7 +73,7 @@ def data_sheets() -> dict[str, pd.DataFrame]:
     return {"Sales": wide, "Items": stock.astype(float).reset_index(), "Gaps": gaps, "Lines": lines}
 
 
-def result(example: Example, data: dict[str, pd.DataFrame]) -> Rows:
+def result(example: Example, data: dict[str, pd.DataFrame]) -> CellRows:
     """What Python answers when Excel calculates the example: the cells, then the row with the note."""
     return calculate(example.function, [(_argument(text, data), "", 1, 1) for text in example.arguments])
 
@@ -135,7 +135,7 @@ def _add_start(report: Report) -> None:
 
 
 def _add_example(
-    report: Report, name: str, top: int, formula: str, about: str, rows: Rows, number_format: str = style.GENERAL
+    report: Report, name: str, top: int, formula: str, about: str, rows: CellRows, number_format: str = style.GENERAL
 ) -> None:
     """The formula as text, a line about it, and the formula itself, saved with its result for Protected View."""
     sheet = _sheet(report, name)
