@@ -158,6 +158,60 @@ def test_a_missing_branch_stops_until_it_is_meant_and_may_follow(layout):
     assert list(sold(after(old, most, replacing=True), rest).values()) == [MONTHS] * 9
 
 
+@pytest.mark.parametrize(("layout", "period"), [(pd.DataFrame, "week"), (pd.DataFrame, "month"), (monthly, "month")])
+@pytest.mark.parametrize(
+    ("lacks", "message"),
+    [
+        ("Branch == 'W'", r"for W\."),
+        ("Branch == 'W' and Date >= '2024-07-01'", r"for W\."),
+        ("Item != 'A'", "6 of the 9 steady sellers"),
+    ],
+)
+def test_an_export_of_several_periods_is_held_against_the_time_before_it(layout, period, lacks, message):
+    rows = pd.concat([lines("2024-01-01", "2024-08-31").assign(Branch=branch) for branch in "NSW"], ignore_index=True)
+    old, new = rows[rows["Date"] < "2024-06-01"], rows[rows["Date"] >= "2024-06-01"]
+    assert len(after(layout(old), layout(new), period=period)) == len(layout(rows))
+    with pytest.raises(InputError, match=f"cut off.*{message}"):
+        after(layout(old), layout(new.query(f"not ({lacks})")), period=period)
+
+
+@pytest.mark.parametrize("layout", [pd.DataFrame, unnumbered])
+@pytest.mark.parametrize(
+    ("country", "units", "message"), [("Eire", 3, "lines with Country Eire"), ("UK", -3, "returns")]
+)
+def test_a_filter_that_drops_few_lines_is_no_cancellation(layout, country, units, message):
+    few = OLD[::12].assign(Order=lambda rows: "x" + rows["Order"], Quantity=units, Country=country)
+    old, export = layout(pd.concat([OLD.assign(Country="UK"), few])), layout(ALL.assign(Country="UK"))
+    with pytest.raises(InputError, match=f"filtered: it has no {message}, so 228 units"):
+        after(old, export)
+    assert sold(old, export, replacing=True) == dict.fromkeys("ABC", MONTHS)
+
+
+def test_scattered_cancellations_and_a_new_status_are_no_filter():
+    export = ALL.drop(index=ALL.index[::20]).assign(Status="Shipped")
+    assert after(OLD.assign(Status="Open"), export)["Quantity"].sum() == export["Quantity"].sum()
+
+
+@pytest.mark.parametrize("layout", [pd.DataFrame, monthly])
+def test_an_export_in_another_unit_or_written_twice_is_refused(layout):
+    with pytest.raises(InputError, match="another unit"):
+        after(layout(OLD), layout(ALL.assign(Quantity=60)))
+    with pytest.raises(InputError, match="each of its rows twice"):
+        after(layout(OLD), pd.concat([layout(lines("2024-05-01", "2024-06-30"))] * 2))
+
+
+def test_a_stray_total_that_is_added_needs_a_look():
+    after(monthly(OLD), monthly(pd.concat([line("2024-03-05"), JUNE])), findings=(findings := Findings()))
+    assert [found.code for found in findings if found.warning] == ["export_stray_total"]
+
+
+def test_a_branch_of_one_item_may_run_out():
+    rows = monthly(pd.concat([*(ALL.assign(Branch=name) for name in "NS"), ALL[ALL["Item"] == "A"].assign(Branch="W")]))
+    june = rows["Date"] == "2024-06-01"
+    rows.loc[june & (rows["Branch"] == "W"), "Quantity"] = 0
+    assert len(after(rows[~june], rows[june])) == len(rows)
+
+
 def test_the_end_of_a_season_is_no_cut():
     rows = monthly(lines("2023-01-01", "2024-10-31"))
     rows = rows[(rows["Item"] == "A") | rows["Date"].dt.month.between(3, 9)]

@@ -63,7 +63,7 @@ def refresh(
     events: EventsFile = None,
     drivers: DriversFile = None,
     replace: Annotated[
-        bool, typer.Option("--replace", help="Take the sales export even where it removes much, or looks cut off.")
+        bool, typer.Option("--replace", help="Take the sales export even where it removes much, or looks faulty.")
     ] = False,
     dry_run: DryRun = False,
 ) -> None:

@@ -1,4 +1,4 @@
-"""Stopping at an export that has probably gone wrong: it would remove much, is someone else's, or is cut off."""
+"""Stopping at an export that has probably gone wrong: it removes much, or is foreign, filtered or cut off."""
 
 import numpy as np
 import pandas as pd
@@ -7,14 +7,17 @@ from demandsheet.core.arrays import Ints, Mask
 from demandsheet.core.calendar import Calendar
 from demandsheet.core.errors import InputError, Place
 from demandsheet.core.findings import some
-from demandsheet.core.keys import label
+from demandsheet.core.keys import code_key, label
 from demandsheet.core.periods import PERIODS
 from demandsheet.ingest.ledger.entries import Entries, Overlap, numbered, total
 from demandsheet.ingest.sales.panel import figure
+from demandsheet.io.grid import cell_text
 
 FAR_MORE = 2  # times the units supplied
 CORRECTED_CELLS = 2  # that may fall by any amount, as a mistyped order does
 LOST_LINES, FEW_LOST = 0.25, 10  # a share of a month's lines, and a number, that cancellations do not reach
+FILTERED = 0.8  # of the lines lost, which are of kinds that the export lacks
+OTHER_UNIT = 10  # times the figures that it replaces, which no correction of them all reaches
 KNOWN_ITEMS = 0.2  # of an export's
 FEWEST_DAYS = 5  # with sales, in which a steady seller is expected
 MOST_BLOCKS, FEWEST_BLOCKS = 6, 3  # earlier stretches of the same length, in each of which it sold
@@ -25,10 +28,23 @@ YEAR = PERIODS["day"].year
 
 
 def refuse_faulty(
-    entries: Entries, overlap: Overlap, periods: Calendar, totals: bool, today: np.datetime64, place: Place
+    entries: Entries,
+    overlap: Overlap,
+    details: pd.DataFrame,
+    periods: Calendar,
+    totals: bool,
+    today: np.datetime64,
+    place: Place,
 ) -> None:
-    """`periods` are those of the sheet's `totals`, or else those planned."""
-    fault = _foreign(entries) or _removes_much(entries, overlap) or _cut_off(entries, overlap, periods, totals, today)
+    """`details` are the entries' other columns. `periods` are those of the sheet's `totals`, or else those planned."""
+    fault = (
+        _foreign(entries)
+        or _removes_much(entries, overlap)
+        or _filtered(entries, overlap, details)
+        or _doubled(entries)
+        or _inflated(entries, overlap)
+        or _cut_off(entries, overlap, periods, totals, today)
+    )
     if fault:
         raise InputError(
             f"{fault} Nothing was changed. Export the sales in full, or add --replace if it is meant.", place
@@ -92,6 +108,64 @@ def _shrinks(entries: Entries, groups: Ints, gone: Mask, taken: Mask) -> Mask:
     return far_more | ((lost > np.maximum(LOST_LINES * lines, FEW_LOST)) & (supplied < (1 - LOST_LINES / 2) * removed))
 
 
+def _filtered(entries: Entries, overlap: Overlap, details: pd.DataFrame) -> str:
+    """Cancellations fall anywhere. A filter takes every line of a kind, such as a country's, day after day."""
+    gone, new = entries.counted & entries.old & ~overlap.stays, entries.counted & entries.new
+    lost = (
+        gone & (overlap.partners < 0) & (entries.per_cell(gone, entries.units) != entries.per_cell(new, entries.units))
+    )
+    if lost.sum() <= FEW_LOST:
+        return ""
+
+    def lacking(kinds: Ints) -> Mask:
+        rows = lost & (kinds >= 0) & ~np.isin(kinds, kinds[new])
+        rows &= 2 * total(kinds + 1, lost) > total(kinds + 1, gone)  # else they came again, as with a new status
+        days = pd.Series(entries.days[rows]).groupby(kinds[rows]).nunique()
+        return rows & bool(days.max() >= FEWEST_DAYS and rows.sum() >= FILTERED * lost.sum())
+
+    # Lines that come again in another form, as after a renaming, are not lost.
+    if (entries.per_cell(new, entries.lines) < entries.per_cell(gone, entries.lines))[lost].mean() < FILTERED:
+        return ""
+    for heading in details.nunique().sort_values().index:  # a country says more than its customers
+        found, distinct = pd.factorize(details[heading])
+        names = np.array([*map(cell_text, distinct), ""], object)
+        kinds = np.where(names == "", -1, pd.factorize(np.array(list(map(code_key, names)), object))[0])[found]
+        if (kinds[new] >= 0).any() and (rows := lacking(kinds)).any():
+            what = f"lines with {heading} {some(pd.Series(names[found[rows]]).value_counts().index)}"
+            break
+    else:
+        what, rows = "returns", lacking(np.where(entries.units < 0, 0, -1))
+    if not rows.any():
+        return ""
+    return (
+        f"This export looks filtered: it has no {what}, so {figure(abs(entries.units[rows].sum()))} units "
+        f"{_dates(entries.days[rows])} would be removed."
+    )
+
+
+def _doubled(entries: Entries) -> str:
+    """An export that was written twice into one file. Lines that are often alike are so on the sheet too."""
+    alike, sold = numbered(entries.cells, entries.references, entries.units), entries.counted & (entries.units > 0)
+    old, new = sold & entries.old, sold & entries.new
+    if new.sum() <= FEW_LOST or (total(alike, new)[new] % 2).any() or (entries.lines[old] > 1).any():
+        return ""
+    return "This export has each of its rows twice." if 2 * (total(alike, old)[old] > 1).sum() < old.sum() else ""
+
+
+def _inflated(entries: Entries, overlap: Overlap) -> str:
+    """As with pieces for dozens, or grams for kilos. A few corrections do not move the median."""
+    gone, taken = entries.counted & entries.old & ~overlap.stays, entries.counted & entries.new & overlap.stays
+    had, has = entries.per_cell(gone, entries.units), entries.per_cell(taken, entries.units)
+    rows = np.flatnonzero(gone & (had > 0) & (entries.days < entries.days[entries.counted & entries.old].max()))
+    rows = rows[np.unique(entries.cells[rows], return_index=True)[1]]
+    if len(rows) <= FEW_LOST or np.median(has[rows] / had[rows]) <= OTHER_UNIT:
+        return ""
+    return (
+        f"This export has {figure(has[rows].sum())} units {_dates(entries.days[rows])} in place of "
+        f"{figure(had[rows].sum())}, as if it counted in another unit."
+    )
+
+
 def _cut_off(entries: Entries, overlap: Overlap, periods: Calendar, totals: bool, today: np.datetime64) -> str:
     """Judged on the sales as they would then stand, so that one branch's export may follow another's."""
     rows = entries.counted & overlap.stays
@@ -102,14 +176,25 @@ def _cut_off(entries: Entries, overlap: Overlap, periods: Calendar, totals: bool
     if not len(days) or days[-1] <= before:
         return ""
     start = periods.first_day(periods.position(days[-1:].astype("M8[D]")))[0].astype(np.int64)
-    length = 1 if totals else max(FEWEST_DAYS, int((days >= max(start, before + 1)).sum()))
-    if (blocks := min(MOST_BLOCKS, len(days) // length - 1)) < FEWEST_BLOCKS:
+    known = int((days <= before).sum())
+    last = 1 if totals else max(FEWEST_DAYS, int((days >= max(start, before + 1)).sum()))
+    whole = max(last, min(len(days) - known, known // FEWEST_BLOCKS))
+    # What an export of several periods lacks throughout is steady only in the time before it.
+    tests = {(length, min(until, len(days) - length)) for length in (last, whole) for until in (len(days), known)}
+    period = periods.period if totals else ""
+    return next(filter(None, (_absent(entries, rows, days, *test, period) for test in sorted(tests))), "")
+
+
+def _absent(entries: Entries, rows: Mask, days: Ints, length: int, until: int, period: str) -> str:
+    """Who sold steadily in stretches of `length` of the `days[:until]`, and not in the last. Totals have a `period`."""
+    if (blocks := min(MOST_BLOCKS, until // length)) < FEWEST_BLOCKS:
         return ""
-    bounds = np.append(days[-length * (blocks + 1) :: length], days[-1] + 1)
+    bounds = np.append(days[until - length * blocks : until : length], [days[-length], days[-1] + 1])
     sold = np.where(rows, np.maximum(entries.units, 0), 0)
-    slack = (bounds[-2] - bounds[-3]) // 2 if totals else 0
+    slack = (days[-1] - days[-2]) // 2 if period else 0
     last_year = (entries.days >= bounds[-2] - YEAR - slack) & (entries.days <= days[-1] - YEAR + slack)
-    recent = rows & (entries.days >= bounds[0]) & (entries.days < bounds[-1])
+    between = (entries.days >= days[until]) & (entries.days < bounds[-2])
+    recent = rows & (entries.days >= bounds[0]) & (entries.days < bounds[-1]) & ~between
     earlier = recent & (entries.days < bounds[-2]) & (sold > 0)
     block = np.searchsorted(bounds, entries.days[recent], "right") - 1
 
@@ -131,8 +216,15 @@ def _cut_off(entries: Entries, overlap: Overlap, periods: Calendar, totals: bool
         selling = (units > 0).sum(axis=0)
         return np.flatnonzero(steady & absent), int(steady.sum()), bool(selling[-1] < selling[:-1].min())
 
-    when = _dates(days[-length:]) if not totals else f"in the {periods.period} from {days[-1].astype('M8[D]')}"
+    when = (
+        f"in the {period}{'s' * (length > 1)} from {days[-length].astype('M8[D]')}"
+        if period
+        else _dates(days[-length:])
+    )
     sites, _, _ = missing(entries.sites)
+    # A branch of one or two items that writes down a 0 has run out of them.
+    written = pd.Series(entries.keys[recent][block == blocks]).groupby(entries.sites[recent][block == blocks]).nunique()
+    sites = np.setdiff1d(sites, written.index[written < SEVERAL])
     if len(sites) and len(entries.site_names) > 1:
         return f"This export looks cut off: it has no sales {when} for {some(entries.site_names[sites])}."
     keys, steady, fewer = missing(entries.keys)

@@ -114,7 +114,9 @@ def extend_sales(
         entries = side_by_side(kept, added, told_by, settings)
         overlap = overlap_of_totals(entries)
     if not replacing:
-        refuse_faulty(entries, overlap, periods, not by_day, np.datetime64(settings.today, "D"), new.source)
+        shared = kept.columns.intersection(added.columns).drop([DAY, UNITS, LATE, *key_headings(settings)], "ignore")
+        details = pd.concat([kept[shared], added[shared]], ignore_index=True)
+        refuse_faulty(entries, overlap, details, periods, not by_day, np.datetime64(settings.today, "D"), new.source)
     _note_change(entries, overlap, findings)
     _note_gap(known, entries, findings)
     taken = _taken(kept, added, overlap, told_by)

@@ -27,6 +27,13 @@ PART_KNOWN = Topic("export_part_known", _PART, "Sales keeps the figures that it 
 PART_LEFT = Topic(
     "export_part_left", _PART, "They were left out: export the whole {period} once it is over.", "Sales", warning=True
 )
+STRAY = Topic(
+    "export_stray_total",
+    "For the {period} from {starts:some}, the export has figures far below those on Sales.",
+    f"They were added, and marked under {LATE}. If one is the new total, delete the old figure on Sales.",
+    "Sales",
+    warning=True,
+)
 
 
 def on_first_days(ledger: pd.DataFrame, periods: Calendar) -> pd.DataFrame:
@@ -58,7 +65,10 @@ def in_periods(
         )
     if own.period == period:
         dated = on_first_days(added, sheet)
-        return _marked(dated, added, _no_totals(kept, dated, sheet, settings), [])
+        strays = _no_totals(kept, dated, sheet, settings)
+        if (doubtful := strays & (pd.to_numeric(dated[UNITS], errors="coerce") > 0).to_numpy()).any():
+            findings.note(STRAY, period=period, starts=np.unique(dated[DAY].to_numpy("M8[D]")[doubtful]))
+        return _marked(dated, added, strays, [])
     late = _late(kept, added, sheet, settings) if own.period == "day" else np.zeros(len(added), bool)
     lates = _marked(on_first_days(added, sheet), added, late, order_columns(kept, added))[late]
     body = added[~late & added[DAY].notna()]
