@@ -187,6 +187,15 @@ def test_a_filter_that_drops_few_lines_is_no_cancellation(layout, country, units
     assert sold(old, export, replacing=True) == dict.fromkeys("ABC", MONTHS)
 
 
+def test_a_filter_shows_on_a_summed_sheet_too(monkeypatch):
+    monkeypatch.setattr(sales_sheet, "MANY_ROWS", 50)
+    old = pd.concat([OLD, OLD[::6].assign(Order="abroad", Quantity=2)])
+    with pytest.raises(InputError, match=r"filtered: it has fewer lines than Sales on 152 days .* 304 units"):
+        after(old, ALL)
+    cancelled = pd.concat([OLD, OLD[-48::6].assign(Order="cancelled", Quantity=90)])
+    assert sold(cancelled, ALL) == dict.fromkeys("ABC", MONTHS)
+
+
 def test_scattered_cancellations_and_a_new_status_are_no_filter():
     export = ALL.drop(index=ALL.index[::20]).assign(Status="Shipped")
     assert after(OLD.assign(Status="Open"), export)["Quantity"].sum() == export["Quantity"].sum()

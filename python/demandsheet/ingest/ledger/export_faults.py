@@ -17,6 +17,7 @@ FAR_MORE = 2  # times the units supplied
 CORRECTED_CELLS = 2  # that may fall by any amount, as a mistyped order does
 LOST_LINES, FEW_LOST = 0.25, 10  # a share of a month's lines, and a number, that cancellations do not reach
 FILTERED = 0.8  # of the lines lost, which are of kinds that the export lacks
+THINNED = 0.03  # of the summed lines and their units, lost over most days
 OTHER_UNIT = 10  # times the figures that it replaces, which no correction of them all reaches
 KNOWN_ITEMS = 0.2  # of an export's
 FEWEST_DAYS = 5  # with sales, in which a steady seller is expected
@@ -41,6 +42,7 @@ def refuse_faulty(
         _foreign(entries)
         or _removes_much(entries, overlap)
         or _filtered(entries, overlap, details)
+        or _thinned(entries, overlap)
         or _doubled(entries)
         or _inflated(entries, overlap)
         or _cut_off(entries, overlap, periods, totals, today)
@@ -140,6 +142,23 @@ def _filtered(entries: Entries, overlap: Overlap, details: pd.DataFrame) -> str:
     return (
         f"This export looks filtered: it has no {what}, so {figure(abs(entries.units[rows].sum()))} units "
         f"{_dates(entries.days[rows])} would be removed."
+    )
+
+
+def _thinned(entries: Entries, overlap: Overlap) -> str:
+    """Sums have lost the columns that would show a filter. It still shows by taking lines off most days."""
+    gone, taken = entries.counted & entries.old & ~overlap.stays, entries.counted & entries.new & overlap.stays
+    if not (entries.lines[gone] > 1).any():
+        return ""
+    amounts = pd.DataFrame({"lines": entries.lines, "units": np.maximum(entries.units, 0)})
+    had = amounts[gone].groupby(entries.days[gone]).sum()
+    lost = had - amounts[taken].groupby(entries.days[taken]).sum().reindex(had.index, fill_value=0)
+    days = had.index[(lost > 0).all(axis=1)].to_numpy()
+    if len(days) < max(2 * FEWEST_DAYS, len(had) / 2) or (lost.sum() <= THINNED * had.sum()).any():
+        return ""
+    return (
+        f"This export looks filtered: it has fewer lines than Sales on {len(days):,} days {_dates(days)}, so "
+        f"{figure(lost['units'].sum())} units would be removed."
     )
 
 
