@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
-from itertools import count, groupby
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +19,7 @@ from demandsheet.excel.dialects import dialect_of
 from demandsheet.io.grid import Grid, column_letter, is_percent
 from demandsheet.workbook import style
 from demandsheet.workbook.book import Cell, Entry, Extent, Move
+from demandsheet.workbook.file_names import free_name
 from demandsheet.workbook.formulas import cell_at
 from demandsheet.workbook.looks import column_look, column_width
 from demandsheet.workbook.report import check_size
@@ -63,11 +64,9 @@ class LiveBook:
         name, active, headings = new_tab_name(sheet, self._sheets), self.book.sheets.active, SHEETS[sheet].headings
         taken = {table.name.casefold() for each in self._sheets.values() for table in each.tables}
         taken |= {each.name.casefold() for each in self.book.names}
-        stem = re.sub(r"\W", "_", sheet)
-        names = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
         added = self._sheets[name] = self.book.sheets.add(name, after=self.sheet(after))
         table = self._new_table(sheet, pd.DataFrame(columns=headings, dtype=object))
-        table.name = next(free for free in names if free.casefold() not in taken)
+        table.name = free_name(re.sub(r"\W", "_", sheet), lambda name: name.casefold() in taken, "{}_{}")
         self.dialect.dress(added, header_fill(sheet))
         active.activate()
         added.visible = sheet not in HIDDEN
@@ -174,8 +173,7 @@ class LiveBook:
     def add_table(self, name: str, frame: pd.DataFrame, marked: Mask | None = None) -> xw.Sheet:
         """Put `frame` on a new sheet at the end, called `name`, or `name 2` where that is taken."""
         check_size(frame, Place(self.name), "Select fewer items.")
-        names = (name if number == 1 else f"{name} {number}" for number in range(1, len(self._sheets) + 2))
-        name = next(free for free in names if not self.has(free))
+        name = free_name(name, self.has, "{} {}")
         sheet = self._sheets[name] = self.book.sheets.add(name, after=self.book.sheets[-1])
         self._new_table(name, frame, marked)
         return sheet

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -42,7 +43,9 @@ def column_letter(number: int) -> str:
     return (column_letter(number // 26 - 1) if number >= 26 else "") + chr(ord("A") + number % 26)
 
 
+@lru_cache(SHEET_COLUMNS)
 def column_number(letters: str) -> int:
+    """A is 0, AA is 26."""
     return sum((ord(letter) - ord("A") + 1) * 26**power for power, letter in enumerate(letters.upper()[::-1])) - 1
 
 

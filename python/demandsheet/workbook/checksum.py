@@ -72,6 +72,10 @@ def checksum(hashes: Hashes) -> str:
     return f"x{zlib.crc32(sums[sums != 0].tobytes()):08x}"
 
 
+def column_checksums(hashes: Hashes) -> tuple[str, ...]:
+    return tuple(checksum(hashes[:, [at]]) for at in range(hashes.shape[1]))
+
+
 def row_checksums(hashes: Hashes, keys: list[int]) -> bytes:
     """Eight bytes a row, from which `changed_cells` finds the very cell that was changed."""
     return _row_sums(hashes, keys).tobytes()

@@ -9,14 +9,12 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from demandsheet.core.keys import code_key
 from demandsheet.ingest.headings import BRANCH, LATE
 from demandsheet.ingest.ledger.entries import numbered, order_columns, pair
-from demandsheet.io.grid import Grid, cell_text
 from demandsheet.workbook.book import Cell, Move
 from demandsheet.workbook.sheet_cells import SheetCells
 from demandsheet.workbook.state.wide import DATE_HEADING
-from demandsheet.workbook.user_columns import Filling, rows_in
+from demandsheet.workbook.user_columns import Filling, cell_keys, rows_in
 
 
 def comment_moves(comments: Iterable[Cell], old: SheetCells, new: Filling, keys: Iterable[str]) -> dict[Cell, Move]:
@@ -75,10 +73,9 @@ def _new_lines(old: SheetCells, new: Filling) -> dict[int, int]:
         return {0: 0}
     naming += [name for name in (*order_columns(new.frame, new.frame), LATE) if name in shared]
     after = new.grid.take(slice(1, None))
+    sides = (before, old.headings), (after, headings)
     cells = {
-        name: pd.factorize(
-            np.concatenate([_keys(before, old.headings.index(name)), _keys(after, headings.index(name))])
-        )[0]
+        name: pd.factorize(np.vstack([cell_keys(grid.column(named.index(name))) for grid, named in sides])[:, 0])[0]
         for name in shared
     }
     is_new = np.arange(before.height + after.height) >= before.height
@@ -89,8 +86,3 @@ def _new_lines(old: SheetCells, new: Filling) -> dict[int, int]:
     pair(partners, ~is_new & alone[names], is_new, names)
     found = np.where(partners < 0, 0, partners - before.height + 1)[: before.height]
     return {0: 0} | dict(enumerate(found.tolist(), 1))
-
-
-def _keys(cells: Grid, column: int) -> np.ndarray:
-    values, index = cells.column(column).distinct()
-    return np.array([code_key(cell_text(value)) for value in values], object)[index[:, 0]]

@@ -27,6 +27,7 @@ BOLD = Look(bold=True, colour=style.NAVY)
 
 
 def write_comparison(comparison: Comparison, findings: Findings, path: Path) -> None:
+    """Write the report atomically. The chart is left out where there is no validation part."""
     picks = _picks(comparison)
     validation = comparison.study.split.validation
     forecast = comparison.deployed

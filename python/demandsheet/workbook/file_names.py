@@ -1,14 +1,24 @@
-"""Branch names as file names that work, and stay apart, on Windows, macOS and Linux."""
+"""Names for files, sheets and tables that stay apart, and file names that work on Windows, macOS and Linux."""
 
 import re
 import unicodedata
-from collections.abc import Sequence
-from itertools import count
+from collections.abc import Callable, Sequence
+from itertools import chain, count, filterfalse
 
 # Windows forbids the first nine; Excel also refuses brackets, which it uses in references to workbooks.
 FORBIDDEN = re.compile(r'[<>:"/\\|?*\[\]]')
 DEVICE = re.compile(r"(CON|PRN|AUX|NUL|CONIN\$|CONOUT\$|(COM|LPT)[0-9¹²³]) *(\..*)?", re.IGNORECASE)
 MOST_BYTES = 100
+
+
+def free_name(name: str, is_taken: Callable[[str], bool], numbered: str = "{} ({})") -> str:
+    """`name`, or else the first that is free of those `numbered` from 2.
+
+    >>> free_name("Plan", lambda name: name in ("Plan", "Plan (2)"))
+    'Plan (3)'
+    """
+    names = chain([name], (numbered.format(name, copy) for copy in count(2)))
+    return next(filterfalse(is_taken, names))
 
 
 def safe_stem(name: str) -> str:
@@ -20,9 +30,8 @@ def safe_stem(name: str) -> str:
 
 def file_stems(names: Sequence[str]) -> list[str]:
     """A name that needs no change keeps its own; others that come out alike are numbered."""
-    stems, taken = [safe_stem(name) for name in names], set()
+    stems, taken = [safe_stem(name) for name in names], set[str]()
     for place in sorted(range(len(names)), key=lambda place: stems[place] != names[place]):
-        candidates = (f"{stems[place]} ({copy})" if copy > 1 else stems[place] for copy in count(1))
-        stems[place] = next(stem for stem in candidates if stem.casefold() not in taken)
+        stems[place] = free_name(stems[place], lambda stem: stem.casefold() in taken)
         taken.add(stems[place].casefold())
     return stems

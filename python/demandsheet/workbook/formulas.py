@@ -19,10 +19,12 @@ _TABLE_COLUMN = re.compile(r"\[(@?)((?:'.|[^\[\]'])+)\]")
 
 
 def address(cell: Cell) -> str:
+    """Cell(0, 0) is A1."""
     return xl_rowcol_to_cell(cell.row, cell.column)
 
 
 def cell_at(name: str) -> Cell:
+    """A1 is Cell(0, 0)."""
     return Cell(*xl_cell_to_rowcol(name))
 
 

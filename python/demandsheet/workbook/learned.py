@@ -24,6 +24,7 @@ REASON_WIDTH = 140
 
 
 def write_learned(learned: Learned, findings: Findings, path: Path) -> None:
+    """Write the report atomically. Its comparisons fit further models, so it takes longer than the table."""
     model, history = learned.model, learned.history
     ranges, least_rate = model.features.ranges, model.features.options.scenario_rate
     with writing_report(path, "Backorder risk") as report:

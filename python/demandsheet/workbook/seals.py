@@ -10,7 +10,7 @@ from demandsheet.core.arrays import Mask
 from demandsheet.io.grid import Grid
 from demandsheet.planning.cycle.record import Record
 from demandsheet.workbook.book import Cell
-from demandsheet.workbook.checksum import Hashes, cell_hashes, changed_cells, checksum, row_checksums
+from demandsheet.workbook.checksum import cell_hashes, changed_cells, column_checksums, row_checksums
 from demandsheet.workbook.file import FileBook
 from demandsheet.workbook.formulas import address
 from demandsheet.workbook.returned import ReturnedFile
@@ -64,14 +64,10 @@ def _keys(sheet: str, headings: list[str]) -> list[int]:
     return [at for at, heading in enumerate(headings) if heading in SHEETS[sheet].keys]
 
 
-def _column_checksums(hashes: Hashes) -> list[str]:
-    return [checksum(hashes[:, [at]]) for at in range(hashes.shape[1])]
-
-
 def _seal(sheet: str, grid: Grid) -> str:
     """A checksum of each row and of each column, neither of which sorting changes."""
     hashes, headings = cell_hashes(grid.take(slice(1, None))), grid.take([0]).texts()[0].tolist()
-    columns = dict(zip(headings, _column_checksums(hashes), strict=True))
+    columns = dict(zip(headings, column_checksums(hashes), strict=True))
     return json.dumps({"columns": columns, "rows": row_checksums(hashes, _keys(sheet, headings)).hex()})
 
 
@@ -80,7 +76,7 @@ def _changed(sheet: str, grid: Grid, seal: dict[str, Any]) -> Mask:
     headings = grid.take([0]).texts()[0].tolist()
     ours = np.array([headings.index(heading) if heading in headings else -1 for heading in seal["columns"]])
     hashes = np.pad(cell_hashes(grid.take(slice(1, None))), ((0, 0), (0, 1)))[:, ours]  # a lost column is blank
-    differ = np.not_equal(_column_checksums(hashes), list(seal["columns"].values()))
+    differ = np.not_equal(column_checksums(hashes), list(seal["columns"].values()))
     typed, added = changed_cells(hashes, _keys(sheet, list(seal["columns"])), bytes.fromhex(seal["rows"]), differ)
     typed[added] = differ
     changed = grid.filled.copy()

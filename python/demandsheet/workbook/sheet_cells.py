@@ -11,6 +11,7 @@ from demandsheet.core.arrays import Mask
 from demandsheet.core.errors import InputError, Place
 from demandsheet.io.grid import UNCALCULATED, Grid, cell_text
 from demandsheet.workbook.book import Book, Cell, Entry, Extent
+from demandsheet.workbook.file_names import free_name
 from demandsheet.workbook.formulas import address
 
 _MOSTLY_EMPTY = 50  # cells of the sheet for each one in use
@@ -99,10 +100,6 @@ def table_headings(headings: Iterable[object]) -> list[str]:
     """As a table needs them: text of limited length, none blank, no two alike in any letter case."""
     taken: dict[str, str] = {}
     for number, heading in enumerate(headings, 1):
-        name = stem = cell_text(heading)[:250] or f"Column{number}"
-        copies = 1
-        while name.casefold() in taken:
-            copies += 1
-            name = f"{stem}{copies}"
+        name = free_name(cell_text(heading)[:250] or f"Column{number}", lambda name: name.casefold() in taken, "{}{}")
         taken[name.casefold()] = name
     return list(taken.values())

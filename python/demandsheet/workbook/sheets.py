@@ -9,7 +9,8 @@ from enum import Enum, auto
 
 from demandsheet.core.keys import CATEGORY, KEYS, STOCK_KEYS
 from demandsheet.ingest import schemas
-from demandsheet.ingest.schemas import Spec, scope_columns
+from demandsheet.ingest.schemas import Spec
+from demandsheet.planning.columns import FURTHER_KEYS
 from demandsheet.workbook import style
 from demandsheet.workbook.style import CENTS, DATE, FINE_PERCENT, GENERAL, PERCENT, RATIO, TEXT, UNITS, WHOLE, WORDS
 
@@ -23,6 +24,8 @@ _OURS = " (demandsheet)"  # after the name of a sheet of ours, where one of the 
 
 
 class Owner(Enum):
+    """Who fills a sheet."""
+
     USER = auto()
     PRODUCT = auto()  # rewritten by each refresh, around whatever the user has added
     HIDDEN = auto()  # rewritten whole
@@ -37,7 +40,6 @@ class Sheet:
 
 
 _BY_KIND = {"text": WORDS, "number": GENERAL, "share": PERCENT, "date": DATE, "end": DATE}
-_WHERE_IN_USE = {column.heading for column in scope_columns(*KEYS) if column.optional}
 _ROW, _POSITION = ", ".join(KEYS), ", ".join(STOCK_KEYS)
 
 
@@ -56,16 +58,18 @@ def _in_order(spec: Spec) -> list[schemas.Column]:
     return sorted(spec.columns, key=lambda column: places.get(column.heading, 0))
 
 
-def _input(spec: Spec, *unusual: tuple[str, str]) -> dict[str, Sheet]:
-    """A column has the format of its kind, unless it is among the `unusual`."""
-    formats = {column.heading: TEXT if column.scope else _BY_KIND[column.kind] for column in spec.columns}
+def _input(spec: Spec) -> Sheet:
+    """A column has the format of its kind, unless its heading is among the `_UNUSUAL`."""
+    formats = {
+        each.heading: TEXT if each.scope else _UNUSUAL.get(each.heading, _BY_KIND[each.kind]) for each in spec.columns
+    }
     headings = tuple(column.heading for column in _in_order(spec) if not column.optional)
-    return {spec.name: Sheet(Owner.USER, headings, row_keys_of(spec), formats | _formats(unusual))}
+    return Sheet(Owner.USER, headings, row_keys_of(spec), formats)
 
 
 def _table(*columns: tuple[str, str], keys: str = "", owner: Owner = Owner.PRODUCT) -> Sheet:
     formats = _formats(columns)
-    headings = tuple(heading for heading in formats if heading not in _WHERE_IN_USE)
+    headings = tuple(heading for heading in formats if heading not in FURTHER_KEYS)
     return Sheet(owner, headings, tuple(filter(None, keys.split(", "))), formats)
 
 
@@ -74,7 +78,14 @@ def _formats(columns: Iterable[tuple[str, str]]) -> dict[str, str]:
     return {heading: number_format for headings, number_format in columns for heading in headings.split(", ")}
 
 
-_MONEY = ("Price, Cost", CENTS)
+_UNUSUAL = _formats(
+    (
+        ("Price, Cost", CENTS),
+        ("On hand, Minimum order, Pack size, Competitor sales, Revenue", WHOLE),
+        ("Service level, Percent", FINE_PERCENT),
+        ("Replaces, Similar to", TEXT),
+    )
+)
 SHEETS = {
     DASHBOARD: Sheet(Owner.PRODUCT),
     "Plan": _table((_ROW, TEXT), ("Model", WORDS), ("Correction", RATIO), ("Note", TEXT), keys=_ROW),
@@ -120,18 +131,7 @@ SHEETS = {
     ),
     "Checks": _table(("Sheet, Cell, Finding, Action, Needs a look", WORDS), keys="Sheet, Finding"),
     "Sales": Sheet(Owner.USER, formats={"Fiscal year": GENERAL}),
-    **_input(
-        schemas.ITEMS,
-        _MONEY,
-        ("On hand, Minimum order, Pack size, Competitor sales", WHOLE),
-        ("Service level", FINE_PERCENT),
-        ("Replaces, Similar to", TEXT),
-    ),
-    **_input(schemas.ORDERS),
-    **_input(schemas.EVENTS),
-    **_input(schemas.DRIVERS, _MONEY),
-    **_input(schemas.OVERRIDES, ("Percent", FINE_PERCENT)),
-    **_input(schemas.BUDGET, ("Revenue", WHOLE)),
+    **{name: _input(spec) for name, spec in schemas.SPECS.items()},
     "Outcomes": _table(
         ("Item", TEXT),
         ("On hand", WHOLE),

@@ -17,7 +17,6 @@ GREY = "#667080"
 RULE = "#D9DEE5"
 PAPER = "#F3F5F8"
 WHITE = "#FFFFFF"
-SERIES_COLOURS = (NAVY, AMBER, TEAL, RED, BLUE, GREY)
 
 TABLE_STYLE = "TableStyleLight1"
 HEADER_HEIGHT = 32
@@ -37,6 +36,8 @@ DATE = "yyyy-mm-dd"
 
 @dataclass(frozen=True)
 class Look:
+    """How a cell looks, for either back end. Colours are as #RRGGBB."""
+
     number_format: str = GENERAL
     align: str = ""  # "", "left" or "right"
     vertical: str = ""  # "", "top" or "center"

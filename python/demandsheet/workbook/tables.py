@@ -14,7 +14,7 @@ from demandsheet.core.settings import Settings
 from demandsheet.ingest.schemas import SPECS
 from demandsheet.io.grid import Grid
 from demandsheet.workbook.book import Cell, Entry, Extent
-from demandsheet.workbook.checksum import cell_hashes, checksum, fingerprint, row_checksums
+from demandsheet.workbook.checksum import cell_hashes, checksum, column_checksums, fingerprint, row_checksums
 from demandsheet.workbook.comments import comment_moves
 from demandsheet.workbook.draft import Draft
 from demandsheet.workbook.layout import Written, empty_layout, layout_table, presumed, read_layout
@@ -142,9 +142,8 @@ class Arrangement:
         if only_results:
             self._book.only_results.add(sheet)
         hashes = cell_hashes(Grid.from_frame(frame).take(slice(1, None)))
-        columns = tuple(checksum(hashes[:, [at]]) for at in range(frame.shape[1]))
         by_row = row_checksums(hashes, np.flatnonzero(frame.columns.isin(keys)).tolist())
-        self._after[sheet] = Written(len(frame), tuple(frame.columns), columns, by_row)
+        self._after[sheet] = Written(len(frame), tuple(frame.columns), column_checksums(hashes), by_row)
 
     def _fitted(self, sheet: str, frame: pd.DataFrame, marked: Mask | None) -> tuple[Filling, bool]:
         """The table around the user's cells, and whether the sheet is known to hold nothing but our results."""

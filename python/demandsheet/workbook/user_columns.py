@@ -30,6 +30,8 @@ _SPARE = re.compile(r"Column\d+")
 
 @dataclass(frozen=True)
 class Filling:
+    """A table that is ready to go on its sheet, with all that must be written or kept beside it."""
+
     sheet: str
     frame: pd.DataFrame = field(default_factory=pd.DataFrame)
     replaces: Extent = Extent(0, 0)
@@ -276,9 +278,13 @@ def rows_in(new_keys: pd.DataFrame, old_keys: Grid) -> list[int]:
     return (new.get_indexer(row_identities(old_keys)) + 1).tolist()
 
 
+def cell_keys(grid: Grid, ending: str = "") -> Texts:
+    """Each cell as codes are compared."""
+    values, index = grid.distinct()
+    return np.array([code_key(cell_text(value)) + ending for value in values], dtype=object)[index]
+
+
 def row_identities(grid: Grid) -> pd.Index:
     """Rows that are alike are told apart by their order."""
-    values, index = grid.distinct()
-    texts: Texts = np.array([code_key(cell_text(value)) + "\x1f" for value in values], dtype=object)[index]
-    keys = pd.Series(texts.sum(axis=1), dtype=object)
+    keys = pd.Series(cell_keys(grid, "\x1f").sum(axis=1), dtype=object)
     return pd.Index(keys + keys.groupby(keys).cumcount().astype(str).astype(object))

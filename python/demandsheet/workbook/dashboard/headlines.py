@@ -9,6 +9,7 @@ from demandsheet.core.arrays import Floats
 from demandsheet.core.keys import STOCK_KEYS
 from demandsheet.core.series_index import SeriesIndex
 from demandsheet.core.wording import amount, counted
+from demandsheet.ingest.sales.roles import plural
 from demandsheet.inventory.status import Flag
 from demandsheet.planning.plan import Plan
 from demandsheet.workbook.dashboard.view import LEFT_LIST, LISTED, RIGHT_LIST, View
@@ -46,8 +47,9 @@ def item_figures(plan: Plan) -> pd.DataFrame:
 def stock_figures(plan: Plan) -> pd.DataFrame:
     """For each stock position, which its channels share, its label and its figures on Backorders."""
     table, first_rows = plan.backorders.table, np.unique(plan.backorders.position_of_row, return_index=True)[1]
-    labels = _labels(table[list(STOCK_KEYS)], plan.outlook.items["Description"].iloc[first_rows])
-    return table.drop(columns=list(STOCK_KEYS)).assign(Label=labels)
+    keys = table.filter(STOCK_KEYS)
+    labels = _labels(keys, plan.outlook.items["Description"].iloc[first_rows])
+    return table.drop(columns=keys.columns).assign(Label=labels)
 
 
 def _labels(keys: pd.DataFrame, descriptions: pd.Series) -> pd.Series:
@@ -66,16 +68,14 @@ def scope(index: SeriesIndex) -> str:
     counts = {key: int(index.numbers(key).max()) + 1 for key in index.keys}
     items = counted(counts.pop("Item"), "item")
     where = [
-        f"{key.lower()} {index[key][0]}" if count == 1 else f"{count:,} {key.lower()}{'e' * key.endswith('ch')}s"
-        for key, count in counts.items()
+        f"{key.lower()} {index[key][0]}" if count == 1 else f"{count:,} {plural(key)}" for key, count in counts.items()
     ]
     return f"{items} in {' and '.join(where)}" if where else items
 
 
 def show_headlines(view: View, plan: Plan, figures: pd.DataFrame, stock: pd.DataFrame) -> None:
     sold, ahead = plan.outlook.sold, plan.outlook.forecast.calendar
-    last_day = ahead.first_day([ahead.length])[0] - 1
-    parts = [scope(sold.index), f"{counted(ahead.length, ahead.period)}, {_day(ahead.start)} to {_day(last_day)}"]
+    parts = [scope(sold.index), f"{counted(ahead.length, ahead.period)}, {_day(ahead.start)} to {_day(ahead.last_day)}"]
     parts = [alert, *parts] if (alert := old_sales(plan)) else [*parts, f"sales up to {_day(sold.last_day)}"]
     view.set_text("Subtitle", "  ·  ".join(parts))
     tiles = [_units(plan), _revenue(figures), _error(figures, ahead.period), *_stock_tiles(stock)]

@@ -1,9 +1,8 @@
 """Adding a sheet of the template to a workbook that lacks it."""
 
-from itertools import count
-
 from lxml import etree
 
+from demandsheet.workbook.file_names import free_name
 from demandsheet.workbook.xlsx.package import RELATION_ID, Element, Package, add_child
 
 _STYLES_OF_TABLES = ("dataDxfId", "headerRowDxfId", "totalsRowDxfId")
@@ -50,8 +49,7 @@ def _fitted(table: Element, package: Package, workbook: Element) -> Element:
     others = [package.tree(link.part) for part in package.parts for link in package.relations(part, "table")]
     names = [*(other.get("displayName") for other in others), *(each.get("name") for each in _names(workbook))]
     taken, wanted = set(map(str.casefold, names)), table.get("displayName")
-    candidates = (f"{wanted}_{number}" if number > 1 else wanted for number in count(1))
-    name = next(name for name in candidates if name.casefold() not in taken)
+    name = free_name(wanted, lambda name: name.casefold() in taken, "{}_{}")
     number = max((int(other.get("id")) for other in others), default=0) + 1
     table.attrib.update({"id": str(number), "name": name, "displayName": name})
     etree.strip_attributes(table, *_STYLES_OF_TABLES)

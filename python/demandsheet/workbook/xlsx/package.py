@@ -61,6 +61,8 @@ def add_child(parent: Element, name: str, /, **attributes: str) -> Element:
 
 
 class Package:
+    """The parts by their names, with any replacements, until `write`."""
+
     def __init__(self, content: bytes) -> None:
         self._content = memoryview(content)
         self._zip = zipfile.ZipFile(BytesIO(content))

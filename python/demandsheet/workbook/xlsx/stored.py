@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cached_property
 from html import unescape
 from typing import NamedTuple
 
+from demandsheet.io.grid import column_number
 from demandsheet.workbook.book import Cell, Extent
-from demandsheet.workbook.formulas import cell_at, corners, shifted
+from demandsheet.workbook.formulas import corners, shifted
 from demandsheet.workbook.xlsx.package import parse
 
 _OPENING = re.compile(rb"<(\w+:|)sheetData\b[^>]*?(/?)>")
@@ -44,18 +45,13 @@ class StoredRow(NamedTuple):
     def cells(self) -> dict[int, StoredCell]:
         cells, column = {}, -1
         for opening, content in _CELL.findall(self.content):
-            column = _column_number(named[1]) if (named := _COLUMN.search(opening)) else column + 1
+            column = column_number(named[1]) if (named := _COLUMN.search(opening)) else column + 1
             cells[column] = StoredCell(opening, content)
         return cells
 
 
 def attributes_of(opening: str) -> dict[str, str]:
     return dict(_ATTRIBUTE.findall(opening))
-
-
-@cache
-def _column_number(letters: str) -> int:
-    return cell_at(f"{letters}1").column
 
 
 class StoredSheet:
@@ -97,7 +93,7 @@ class StoredSheet:
         letters = set(re.findall(rb' r="([A-Z]+)', self._body))
         last_row = _ROW.match(self._body[self._body.rfind(b"<row") :].decode())
         rows = int(attributes_of(last_row[1]).get("r", 0) or self._body.count(b"<row")) if last_row else 0
-        columns = max([last.column, *(_column_number(name.decode()) for name in letters)]) + 1
+        columns = max([last.column, *(column_number(name.decode()) for name in letters)]) + 1
         return Extent(max(rows, last.row + 1), columns)
 
     @cached_property
