@@ -4,6 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
+collect_ignore = ["over_com.py"]  # a program for Windows, which the search for doctests would import
+
 
 @pytest.fixture
 def home(tmp_path, monkeypatch):

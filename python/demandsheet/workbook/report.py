@@ -39,18 +39,17 @@ class Placed:
     sheet: Worksheet
     frame: pd.DataFrame
     top: int = 0
-    left: int = 0
 
     def cells(self, heading: str, first: int = 0, last: int | None = None) -> list[Any]:
         """A column's rows `first` to `last` inclusive, as a chart series takes its `values` or `categories`."""
-        column = self.left + list(self.frame.columns).index(heading)
+        column = list(self.frame.columns).index(heading)
         last = max(len(self.frame) - 1, 0) if last is None else last
         return [self.sheet.name, self.top + 1 + first, column, self.top + 1 + last, column]
 
     @property
     def beside(self) -> int:
         """The first column for a chart or another table to the right of this one."""
-        return self.left + self.frame.shape[1] + 1
+        return self.frame.shape[1] + 1
 
 
 class Report:
@@ -86,14 +85,13 @@ class Report:
         *,
         name: str = "",
         top: int = 0,
-        left: int = 0,
         formats: Mapping[str, str] | None = None,
         header_fill: str = style.NAVY,
     ) -> Placed:
         """Write `frame` as an Excel table. `formats` gives number formats by heading, where the usual will not do."""
         check_size(frame, Place(sheet=sheet_name), "Write a .csv or .parquet file instead.")
         sheet, columns = self.sheet(sheet_name), []
-        for position, (label, values) in enumerate(frame.items(), left):
+        for position, (label, values) in enumerate(frame.items()):
             heading = str(label)
             look = looks.column_look(heading, values, sheet_name)
             if formats and heading in formats:
@@ -105,13 +103,13 @@ class Report:
             sheet.set_column(position, position, width, body if top == 0 else None)
             _write_column(sheet, top + 1, position, values, body)
         table = {"name": re.sub(r"\W", "_", name or sheet_name), "columns": columns, "style": style.TABLE_STYLE}
-        sheet.add_table(top, left, top + max(len(frame), 1), left + len(columns) - 1, table)
+        sheet.add_table(top, 0, top + max(len(frame), 1), len(columns) - 1, table)
         for row, height in enumerate([style.HEADER_HEIGHT, *looks.row_heights(frame)], top):
             sheet.set_row(row, height)
-        if top == left == 0:
+        if top == 0:
             sheet.freeze_panes(1, int(frame.columns[0] in ("Item", "item")))
             sheet.repeat_rows(0)
-        return Placed(sheet, frame, top, left)
+        return Placed(sheet, frame, top)
 
     def chart(
         self,

@@ -53,7 +53,7 @@ def asides_of(file: ReturnedFile, record: Record) -> list[Aside]:
         elif sheet in _LAST_HEADINGS:
             last = grid.take([0]).texts()[0] == _LAST_HEADINGS[sheet]
             beyond = last.any() & (np.arange(grid.width) > last.argmax())
-            asides += asides_in(grid, _without_used_headings(grid, grid.filled & beyond))
+            asides += asides_in(grid, _without_used_headings(grid.filled & beyond))
         elif sheet != "Settings":
             headed = sheet in SHEETS and bool(SHEETS[sheet].headings)
             asides += asides_in(grid, grid.filled & (grid.row_numbers >= headed)[:, None])
@@ -81,10 +81,10 @@ def _changed(sheet: str, grid: Grid, seal: dict[str, Any]) -> Mask:
     typed[added] = differ
     changed = grid.filled.copy()
     changed[:, ours[ours >= 0]] &= np.pad(typed, ((1, 0), (0, 0)))[:, ours >= 0]
-    return _without_used_headings(grid, changed)
+    return _without_used_headings(changed)
 
 
-def _without_used_headings(grid: Grid, changed: Mask) -> Mask:
+def _without_used_headings(changed: Mask) -> Mask:
     """A heading is told with the cells under it."""
     changed[0] &= ~changed[1:].any(axis=0)
     return changed
