@@ -67,8 +67,8 @@ class FileBook:
         self._speller = Speller.of_system(from_1904)
 
     @classmethod
-    def from_template(cls, path: Path | None = None) -> "FileBook":
-        return cls(TEMPLATE, path or Path("workbook"))
+    def from_template(cls) -> "FileBook":
+        return cls(TEMPLATE, Path("workbook"))
 
     @property
     def sheets(self) -> list[str]:
