@@ -44,7 +44,8 @@ def said_and_run(sales, events, position, **settings):
     for place in position:
         known = sales[sales["Date"] < WEEKS[whole.backtest.origins[place]]]
         real = outlook_of(known, events=events, horizon=12, **settings).forecast
-        yield whole.backtest.forecasts[whole.index.find(real.index), place], real.mean
+        passed = np.s_[:, : whole.demand.calendar.length - whole.backtest.origins[place]]
+        yield whole.backtest.forecasts[whole.index.find(real.index), place][passed], real.mean[passed]
 
 
 @pytest.mark.parametrize("listed", [False, True], ids=["promotions in the sales", "promotions on Events"])
@@ -64,7 +65,7 @@ def test_those_sales_do_have_stock_outs_promotions_and_pooled_branches():
 def test_a_stock_out_is_not_known_by_the_sale_after_it():
     result = outlook_of({"A": np.r_[np.full(33, 100), 0, 0, 100]}, model="moving_average")
     assert result.mean("A") == pytest.approx(100)
-    assert result.forecast.backtest.forecasts[0, -1] == pytest.approx(400 / 6)
+    assert result.forecast.backtest.forecasts[0, -1, 0] == pytest.approx(400 / 6)
 
 
 @pytest.mark.parametrize("model", ["auto", "arima"])

@@ -64,7 +64,7 @@ def forecast_sales(
     """Forecast every row for the settings' horizon, with the planner's tables, and backtest that."""
     inputs = gather_inputs(sales, settings, findings, items, events, drivers)
     sold, origins, found = inputs.sold, backtest_origins(inputs.sold.calendar), Findings()
-    past = Estimate.of(np.empty((len(sold), len(origins), STEPS)))
+    past = Estimate.of(np.full((len(sold), len(origins), STEPS), np.nan))
     unforeseen = np.zeros(past.mean.shape, dtype=bool)
     with working(settings, len(sold)) as workers:
         pipeline = _Pipeline(inputs, settings, workers, origins)
@@ -73,9 +73,10 @@ def forecast_sales(
         latest = next(runs)
         for position, run in enumerate(runs):
             report("Forecasting", (position + 2) / (len(origins) + 1))
+            made = np.s_[:, position, : run.unforeseen.shape[1]]
             for name, values in vars(run.estimate).items():
-                getattr(past, name)[:, position] = values
-            unforeseen[:, position] = run.unforeseen
+                getattr(past, name)[made] = values
+            unforeseen[made] = run.unforeseen
 
     history, frame, estimate = latest.history, inputs.items, latest.estimate.take(np.s_[:, : settings.horizon])
     estimate, actuals, on_sale_days = (
@@ -130,7 +131,8 @@ class _Pipeline:
     def run(self, origin: int, findings: Findings) -> _Run:
         inputs, settings = self._inputs, self._settings
         latest = origin == inputs.sold.calendar.length
-        steps, findings = (max(settings.horizon, STEPS), findings) if latest else (STEPS, Findings())
+        scored = min(STEPS, inputs.sold.calendar.length - origin)
+        steps, findings = (max(settings.horizon, STEPS), findings) if latest else (scored, Findings())
         history = history_at(inputs, origin, steps, settings, findings)
         demand = history.baseline
 
