@@ -1,8 +1,10 @@
 import datetime
 
 import numpy as np
+import pandas as pd
 import pytest
 
+import demandsheet
 from demandsheet import InputError
 from demandsheet.core.findings import Findings
 from demandsheet.ingest.items import align_items
@@ -135,3 +137,27 @@ def test_a_further_column_of_numbers_is_a_driver():
     assert "Remark" in said(findings)
     with pytest.raises(InputError, match="could each be Heat"):
         table([["Date", "Heat", "heat"], ["2026-01-05", 1, 2]], DRIVERS)
+
+
+@pytest.mark.parametrize(
+    ("listed", "held"),
+    [
+        ([("", 250)], [150, 75, 25]),
+        ([("", -10)], [-6, -3, -1]),
+        ([("", 5)], [3, 2, 0]),
+        ([("", 2.5)], [1.5, 0.75, 0.25]),
+        ([("", 250), ("North", 50)], [50, 150, 50]),
+        ([("", 20), ("North", 50)], [50, 0, 0]),
+    ],
+)
+def test_stock_without_a_branch_is_a_total_shared_by_the_last_years_sales(listed, held):
+    rates = {"North": 60, "South": 30, "West": 10}
+    lines = [
+        ("A", branch, day, rate if day.year == 2024 else 20)
+        for branch, rate in rates.items()
+        for day in pd.date_range("2023-01-01", periods=24, freq="MS")
+    ]
+    sold = pd.DataFrame(lines, columns=["Item", "Branch", "Date", "Quantity"])
+    items = pd.DataFrame(listed, columns=["Branch", "On hand"]).assign(Item="A")
+    plan = demandsheet.plan(sold, items=items, as_of="2025-01-02", model="naive")
+    assert plan.tables["Backorders"].set_index("Branch")["On hand"][list(rates)].tolist() == pytest.approx(held)

@@ -53,7 +53,7 @@ def test_a_comment_without_a_place_becomes_a_note(workbook, sheet, cells, note):
 
 
 def test_a_comment_on_sales_stays_with_its_line(workbook):
-    comment_on(workbook, "Sales", "C1", "C30", "A40", "C151")
+    comment_on(workbook, "Sales", "C1", "C30", "A40", "H41", "C151")
     before = {
         said: [each.value for each in cell.parent[cell.row]][:2]
         for said, cell in comments_on(refreshed(workbook)["Sales"]).items()

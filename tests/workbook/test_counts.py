@@ -1,5 +1,6 @@
 """A stock count is dated when it arrives, and ages from then on. Every item sells 10 a day."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -97,3 +98,12 @@ def test_dating_a_count_changes_no_result(path):
     orders = pd.DataFrame({"Item": "A", "Due": ["2024-09-30", "2024-10-01"], "Quantity": [100, 200]})
     first = demandsheet.refresh(path, items=stock(5, 6), orders=orders).tables["Backorders"]
     pd.testing.assert_frame_equal(demandsheet.refresh(path).tables["Backorders"], first)
+
+
+def test_a_count_in_the_sales_ages_until_a_newer_one_comes():
+    months = pd.date_range("2024-01-01", periods=24, freq="MS")
+    sales = pd.DataFrame([(item, day, 50) for item in "ABC" for day in months], columns=["Item", "Date", "Quantity"])
+    sales["On hand"] = np.where((sales["Date"] < "2025-10-01") | (sales["Item"] == "B"), 250, np.nan)
+    items = pd.DataFrame({"Item": ["C"], "On hand": 400})
+    plan = demandsheet.plan(sales, items=items, as_of="2026-01-02")
+    assert plan.tables["Backorders"].set_index("Item")["On hand"].to_dict() == {"A": 100, "B": 250, "C": 400}

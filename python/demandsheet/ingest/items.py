@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from demandsheet.core.arrays import Floats, Ints, Mask, pick, positions
+from demandsheet.core.arrays import Floats, Ints, Mask, group_sums, kept_whole, pick, positions, whole_units
+from demandsheet.core.demand import Demand
 from demandsheet.core.errors import InputError, Place
 from demandsheet.core.findings import SHOWN, Findings, Topic, some
 from demandsheet.core.keys import KEYS, STOCK_KEYS, USUAL_GROUPS, code_key
@@ -32,7 +33,7 @@ STOCK_ADDED = Topic(
 STOCK_SHARED = Topic(
     "stock_without_branch",
     "On hand is given without a branch for {items:some}, which several branches sell.",
-    "Each branch is taken to hold that much. Give a row for each branch.",
+    "It is their total, and was shared out by the last year's sales. Give a row for each branch to say where it lies.",
     "Items",
     warning=True,
 )
@@ -64,7 +65,11 @@ def align_items(table: Table | None, sales: Sales, findings: Findings) -> pd.Dat
         carried = sales.catalogue[heading].to_numpy(columns[heading].dtype)
         columns[heading] = np.where(_given(carried) & ~pd.isna(carried), carried, columns[heading])
     if table is not None and len(table.frame):
-        columns |= _laid_over({name: columns[name] for name in details if name in table.frame}, table, index, findings)
+        if "Counted on" in sales.catalogue:  # the date of a count in the sales is not that of one on Items
+            counts = _laid_over({ON_HAND: np.full(len(index), np.nan)}, table, sales.demand, Findings())[ON_HAND]
+            columns["Counted on"] = np.where(np.isnan(counts), columns["Counted on"], np.datetime64("NaT"))
+        listed = {name: columns[name] for name in details if name in table.frame}
+        columns |= _laid_over(listed, table, sales.demand, findings)
     return pd.DataFrame(columns)
 
 
@@ -79,9 +84,9 @@ def _matched(index: SeriesIndex, entries: SeriesIndex) -> Scopes:
 
 
 def _laid_over(
-    columns: dict[str, NDArray[Any]], table: Table, index: SeriesIndex, findings: Findings
+    columns: dict[str, NDArray[Any]], table: Table, sold: Demand, findings: Findings
 ) -> dict[str, NDArray[Any]]:
-    entries = SeriesIndex.of(table.frame)
+    index, entries = sold.index, SeriesIndex.of(table.frame)
     same, named, scopes = entries.find(entries), entries["Item"] != "", _matched(index, entries)
     used = named & scopes.matched
     # Sales without branches take an item's details from any of its branches, after its row without one.
@@ -95,7 +100,7 @@ def _laid_over(
         disagreeing += [table.place(row, heading).cell for row in rows[values[rows] != values[first]]]
         counted = named & np.isin(np.arange(len(values)), first)
         if heading == ON_HAND:
-            stock, found = _on_hand(index, entries.take(counted), values[counted], findings)
+            stock, found = _on_hand(sold, entries.take(counted), values[counted], findings)
             used[counted] |= found
             columns[heading] = np.where(np.isnan(stock), so_far, stock)
         else:
@@ -109,17 +114,24 @@ def _laid_over(
     return columns
 
 
-def _on_hand(index: SeriesIndex, entries: SeriesIndex, units: Floats, findings: Findings) -> tuple[Floats, Mask]:
+def _on_hand(sold: Demand, entries: SeriesIndex, units: Floats, findings: Findings) -> tuple[Floats, Mask]:
     """For each row the stock of its position, and for each entry whether it has one."""
-    stocks, position = index.grouped(*STOCK_KEYS)
+    stocks, position = sold.index.grouped(*STOCK_KEYS)
     listed, place, units = _added_up(entries, units, STOCK_KEYS, repeats=True)
     listed, merged, units = _added_up(listed, units, stocks.keys, repeats=False)
     scopes = _matched(stocks, listed)
     source = scopes.narrowest(scopes.matched)
-    shared = (np.bincount(source[source >= 0], minlength=len(listed)) > 1) & scopes.matched
-    if shared.any():
-        findings.note(STOCK_SHARED, items=pd.unique(stocks["Item"][pick(shared, source, False)]))
-    return pick(units, source)[position], scopes.matched[merged][place]
+    stock, shared = pick(units, source), np.flatnonzero(pick(scopes.sizes > 1, source, False))
+    if len(shared):
+        findings.note(STOCK_SHARED, items=pd.unique(stocks["Item"][shared]))
+        last_year = sold.quantity[:, sold.calendar.edges[1:] > sold.calendar.edges[-1] - np.timedelta64(365, "D")]
+        weights = group_sums(np.nansum(last_year, axis=1, keepdims=True).clip(min=0), position, len(stocks))
+        parts = scopes.share_out(weights, np.zeros(len(units), np.int64), np.abs(units)).values[:, 0]
+        shared = shared[np.argsort(source[shared], kind="stable")]
+        whole = shared[whole_units(group_sums(parts[shared], source[shared], len(units))[:, None])[source[shared]]]
+        parts[whole] = kept_whole(parts[whole])
+        stock[shared] = np.sign(stock[shared]) * parts[shared]
+    return stock[position], scopes.matched[merged][place]
 
 
 def _added_up(
