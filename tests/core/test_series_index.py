@@ -15,7 +15,7 @@ INDEX = SeriesIndex.of(ROWS, ["Category", "Region"])
 
 
 def entries_of(*rows):
-    return pd.DataFrame(rows, columns=ROWS.columns).fillna("")
+    return pd.DataFrame(rows, columns=ROWS.columns, dtype=object).fillna("")
 
 
 def folded(table):

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
+Days = NDArray[np.datetime64]
 Texts = NDArray[np.object_]
 Rows = Ints | Mask | slice
 

@@ -124,7 +124,7 @@ def _on_hand(sold: Demand, entries: SeriesIndex, units: Floats, findings: Findin
     stock, shared = pick(units, source), np.flatnonzero(pick(scopes.sizes > 1, source, False))
     if len(shared):
         findings.note(STOCK_SHARED, items=pd.unique(stocks["Item"][shared]))
-        last_year = sold.quantity[:, sold.calendar.edges[1:] > sold.calendar.edges[-1] - np.timedelta64(365, "D")]
+        last_year = sold.quantity[:, -sold.calendar.scale.year :]
         weights = group_sums(np.nansum(last_year, axis=1, keepdims=True).clip(min=0), position, len(stocks))
         parts = scopes.share_out(weights, np.zeros(len(units), np.int64), np.abs(units)).values[:, 0]
         shared = shared[np.argsort(source[shared], kind="stable")]

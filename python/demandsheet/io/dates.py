@@ -8,16 +8,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from demandsheet.core.arrays import Mask, Texts
+from demandsheet.core.arrays import Days, Mask, Texts
 from demandsheet.core.errors import InputError, Place
 from demandsheet.core.periods import PERIODS
 from demandsheet.core.settings import Settings
 from demandsheet.io.date_parser import ORDERS, TIME, Label, read_label
 from demandsheet.io.grid import Distinct, Grid, cell_text
-
-Days = NDArray[np.datetime64]
 
 ORDER_NAMES = {"dmy": "day/month/year", "mdy": "month/day/year", "ymd": "year/month/day"}
 UNIX_ORDINAL = datetime.date(1970, 1, 1).toordinal()

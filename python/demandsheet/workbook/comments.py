@@ -9,11 +9,11 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from demandsheet.core.calendar import DATE_HEADING
 from demandsheet.ingest.headings import BRANCH, LATE
 from demandsheet.ingest.ledger.entries import numbered, order_columns, pair
 from demandsheet.workbook.book import Cell, Move
 from demandsheet.workbook.sheet_cells import SheetCells
-from demandsheet.workbook.state.wide import DATE_HEADING
 from demandsheet.workbook.user_columns import Filling, cell_keys, rows_in
 
 

@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from demandsheet.core.arrays import Floats, Ints, Mask
+from demandsheet.core.arrays import Days, Floats, Ints, Mask
 from demandsheet.core.demand import Demand
 from demandsheet.core.errors import InputError
 from demandsheet.core.findings import Findings
@@ -34,7 +33,6 @@ from demandsheet.workbook.user_columns import Filling
 if TYPE_CHECKING:
     from demandsheet.workbook.imports import Taken
 
-Days = NDArray[np.datetime64]
 
 COUNT, DATE = "On hand", "Counted on"
 _NO_DAY = np.datetime64("NaT", "D")

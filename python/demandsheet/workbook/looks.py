@@ -6,9 +6,9 @@ import re
 import numpy as np
 import pandas as pd
 
+from demandsheet.core.calendar import DATE_HEADING
 from demandsheet.workbook import style
 from demandsheet.workbook.sheets import SHEETS
-from demandsheet.workbook.state.wide import DATE_HEADING
 from demandsheet.workbook.style import Look
 
 WIDEST = 105

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from demandsheet.core.arrays import Mask
+from demandsheet.core.calendar import DATE_HEADING
 from demandsheet.core.errors import Place
 from demandsheet.core.findings import Findings, Topic
 from demandsheet.core.settings import Settings
@@ -22,7 +23,6 @@ from demandsheet.workbook.notes import COMMENT_GONE, TYPED_OVER, note_on, report
 from demandsheet.workbook.report import check_size
 from demandsheet.workbook.sheet_cells import SheetCells, has_rows
 from demandsheet.workbook.sheets import LAYOUT, NOTES, PLANNED_FROM, SHEETS, Owner
-from demandsheet.workbook.state.wide import DATE_HEADING
 from demandsheet.workbook.upgrade import with_columns
 from demandsheet.workbook.user_columns import Filling, around_users_cells, in_place
 

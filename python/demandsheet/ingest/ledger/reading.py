@@ -3,20 +3,20 @@
 import re
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
+from demandsheet.core.calendar import DATE_HEADING
 from demandsheet.core.errors import InputError
 from demandsheet.core.findings import Findings
+from demandsheet.core.keys import KEYS
 from demandsheet.core.settings import Settings
 from demandsheet.ingest.header_table import Headed
 from demandsheet.ingest.sales.layout import Layout
 from demandsheet.ingest.sales.records import Records, read_records, tidy_records
 from demandsheet.io.dates import read_dates
 from demandsheet.io.grid import Grid
-
-PERIOD_HEADING = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 class OldSales(NamedTuple):
@@ -32,7 +32,8 @@ def old_sales(grid: Grid, settings: Settings) -> OldSales | None:
         return OldSales(read_records(grid, settings, Findings()), settings)
     except InputError as fault:
         unnamed = replace(settings, item=(), date=(), quantity=None, branch=None, category=None)
-        for fewer in (unnamed, replace(unnamed, channel=None)):
+        keyless: dict[str, Any] = {key.lower(): None for key in KEYS[1:]}
+        for fewer in (unnamed, replace(unnamed, **keyless)):
             with suppress(InputError):
                 return OldSales(read_records(grid, fewer, Findings()), fewer)
         raise fault from None
@@ -44,6 +45,6 @@ def written_sales(headings: pd.Index, grid: Grid, settings: Settings, findings: 
     if (settings.quantity or "Quantity") in headings:
         layout = Layout(table, [list(headings).index(heading) for heading in dates], [])
     else:
-        periods = [at for at, heading in enumerate(headings) if PERIOD_HEADING.fullmatch(heading)]
+        periods = [at for at, heading in enumerate(headings) if re.fullmatch(DATE_HEADING, heading)]
         layout = Layout(table, [], periods, read_dates(grid.take([0], periods), settings))
     return tidy_records(layout, settings, findings)

@@ -12,7 +12,7 @@ from demandsheet.core.settings import Settings
 from demandsheet.ingest.headings import LATE
 from demandsheet.ingest.ledger.entries import SOLD, numbered, order_columns, references, side_by_side, total
 from demandsheet.ingest.ledger.sales_sheet import DAY, UNITS, group_headings, key_headings, summed_ledger
-from demandsheet.ingest.sales.panel import figure, portions
+from demandsheet.ingest.sales.panel import figure
 from demandsheet.ingest.sales.timeline import Coverage
 
 FEW_DAYS, FEW_LINES = 2, 2
@@ -148,7 +148,7 @@ def _in_whole_periods(
     """The rows by the sheet's periods: those of whole periods, and those at the ends of a stretch that are not."""
     days, units = body[DAY].to_numpy("M8[D]"), pd.to_numeric(body[UNITS], errors="coerce")
     parts = []
-    for portion in portions(days, own, sheet):
+    for portion in sheet.portions(days, own):
         moved = {
             DAY: sheet.first_day(portion.positions).astype("M8[s]"),
             UNITS: body[UNITS].where(units.isna(), units * portion.shares),

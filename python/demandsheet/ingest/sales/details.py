@@ -88,8 +88,9 @@ def read_catalogue(records: Records, settings: Settings, findings: Findings) -> 
             latest = np.where(np.isnan(usual), latest, usual)
         if given.any():
             catalogue[column.heading] = latest
-        if column.heading == "On hand" and records.days.shape[1] == 1 and given.any():
-            catalogue["Counted on"] = _counted_on(records, given)
+        dated = column.heading == "On hand" and records.days.shape[1] == 1 and given.any()
+        if dated and not np.isnat(counted := _counted_on(records, given)).all():
+            catalogue["Counted on"] = counted
     if taken := [f"{heading} from {table.name(found[heading])}" for heading in catalogue if heading in found]:
         findings.note(CARRIED_OVER, details=", ".join(taken))
     return pd.DataFrame(catalogue, index=pd.RangeIndex(count))
@@ -98,7 +99,7 @@ def read_catalogue(records: Records, settings: Settings, findings: Findings) -> 
 def _counted_on(records: Records, given: Mask) -> np.ndarray:
     """For a count that the item has outsold: the day before the sales' next date. Any other is as of their end."""
     days = np.append(records.days[:, 0], np.datetime64("NaT", "D"))
-    counted, sold = days[_latest(records, given)], days[_latest(records, records.placed[:, 0])]
+    counted, sold = days[_latest(records, given)], days[_latest(records, records.usable[:, 0])]
     dates = np.unique(days)
     following = dates[np.searchsorted(dates, counted, "right").clip(max=len(dates) - 1)]
     return np.where(sold > counted, following - 1, np.datetime64("NaT", "D")).astype("M8[s]")

@@ -1,12 +1,11 @@
 """From records to the Demand panel, with every unit accounted for."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from demandsheet.core.arrays import Floats, Ints, Mask
+from demandsheet.core.arrays import Floats, Mask
 from demandsheet.core.bookings import ERROR, FIGURE, PART, ZERO, Bookings
 from demandsheet.core.calendar import Calendar
 from demandsheet.core.demand import Demand
@@ -16,7 +15,6 @@ from demandsheet.core.limits import check_panel
 from demandsheet.ingest.headings import IN_STOCK, OUT_OF_STOCK
 from demandsheet.ingest.sales.records import Records
 from demandsheet.ingest.sales.timeline import Timeline
-from demandsheet.io.dates import Days
 
 UNPLACED_SHARE, FEW_UNPLACED = 0.3, 10  # with more quantities than both lacking an item or a date, the column is wrong
 
@@ -80,29 +78,6 @@ class Totals:
         return Totals(self.units_in + other.units_in, self.used + other.used, aside)
 
 
-@dataclass(frozen=True)
-class Portion:
-    """Part of each record's period that lies in one planning period."""
-
-    positions: Ints
-    shares: Floats
-    days: Ints
-
-
-def portions(days: Days, own: Calendar, calendar: Calendar) -> Iterator[Portion]:
-    """One portion, or two where weeks straddle the planning periods. Looked up by day, since days are few."""
-    numbers = days.astype(np.int64)
-    first = numbers.min()
-    numbers -= first
-    periods = own.position(np.arange(first, first + numbers.max() + 1).astype("M8[D]"))
-    begin, end = own.first_day(periods), own.first_day(periods + 1)
-    positions = calendar.position(begin)
-    whole, inside = (end - begin).astype(np.int64), (np.minimum(end, calendar.first_day(positions + 1)) - begin)
-    for shift, part in enumerate((inside.astype(np.int64), whole - inside.astype(np.int64))):
-        if part.any():
-            yield Portion((positions + shift)[numbers], (part / whole)[numbers], part[numbers])
-
-
 def figure(units: float) -> str:
     """A control total in full."""
     return f"{round(units, 3) + 0.0:,.3f}".rstrip("0").removesuffix(".")
@@ -127,7 +102,7 @@ def build_panel(records: Records, timeline: Timeline, findings: Findings) -> tup
         """The units of these records in each cell, and the days that they cover."""
         units, days = np.zeros(shape), np.zeros(shape)
         rows, amounts = codes.rows[chosen], np.nan_to_num(records.units[chosen], copy=False)
-        for part in portions(records.days[chosen], own, calendar) if len(rows) else ():
+        for part in calendar.portions(records.days[chosen], own) if len(rows) else ():
             cells = rows * (length + 2) + np.clip(part.positions + 1, 0, length + 1)
             units += np.bincount(cells, amounts * part.shares, units.size).reshape(shape)
             days += np.bincount(cells, part.days, days.size).reshape(shape)

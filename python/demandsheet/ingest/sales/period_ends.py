@@ -6,10 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from demandsheet.core.arrays import Days
 from demandsheet.ingest.header_table import SAMPLE_ROWS
 from demandsheet.ingest.headings import words
 from demandsheet.io.date_parser import END_PREFIX, folded
-from demandsheet.io.dates import Dates, Days, own_period
+from demandsheet.io.dates import Dates, own_period
 from demandsheet.io.grid import Grid
 
 TO_LAST_DAY = 6  # of a week

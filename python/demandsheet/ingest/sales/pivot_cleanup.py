@@ -6,11 +6,10 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from demandsheet.core.arrays import Ints, Mask
+from demandsheet.core.arrays import Days, Ints, Mask
 from demandsheet.core.findings import Findings, Topic
 from demandsheet.ingest import headings
 from demandsheet.ingest.header_table import Headed
-from demandsheet.io.dates import Days
 
 REMARK = re.compile(r"^\W*$|: |(\S+ ){5}")  # a rule, a caption or a sentence
 LABELLED_SHARE = 0.6  # of the rows, at most, where each group is labelled once

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from demandsheet.core.arrays import Floats, Mask
+from demandsheet.core.arrays import Days, Floats, Mask
 from demandsheet.core.errors import InputError, Place
 from demandsheet.core.findings import Findings, Topic
 from demandsheet.core.settings import Settings
@@ -19,7 +19,7 @@ from demandsheet.ingest.sales.review import check_other_columns, check_signs, no
 from demandsheet.ingest.sales.roles import Roles, named_roles, with_items, without_coded_branch
 from demandsheet.ingest.sales.subtotals import repeated_headings, total_columns, total_rows
 from demandsheet.io.amounts import read_amounts, refuse_unreadable
-from demandsheet.io.dates import Dates, Days
+from demandsheet.io.dates import Dates
 from demandsheet.io.grid import Grid, cell_text
 
 SEVERAL_ITEMS = 3

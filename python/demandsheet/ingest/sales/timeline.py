@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from demandsheet.core.arrays import Ints, Mask
+from demandsheet.core.arrays import Days, Ints, Mask
 from demandsheet.core.calendar import Calendar
 from demandsheet.core.errors import NOWHERE, InputError, Place
 from demandsheet.core.findings import Findings, Topic
@@ -17,7 +17,7 @@ from demandsheet.core.periods import PERIODS
 from demandsheet.core.settings import Settings
 from demandsheet.ingest import headings
 from demandsheet.ingest.sales.records import Records
-from demandsheet.io.dates import Days, own_period, read_dates
+from demandsheet.io.dates import own_period, read_dates
 
 LINES = "lines"
 MONTHLY_FROM = 18  # months of order lines

@@ -8,15 +8,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from demandsheet.core.arrays import Floats, Ints, group_sums, ratio
+from demandsheet.core.arrays import Days, Floats, Ints, group_sums, ratio
 from demandsheet.core.calendar import Calendar
 from demandsheet.core.demand import Demand
 from demandsheet.core.findings import Findings, Topic
 from demandsheet.core.keys import CATEGORY
 from demandsheet.planning.columns import shown_groups, shown_keys, with_groups
 from demandsheet.planning.cycle.snapshot import DECIMALS, Snapshot
-
-Days = NDArray[np.datetime64]
 
 SPANS = {"Year": 12, "Quarter": 3, "Month": 1}
 VIEWS = {"Overall": (), "Category": ("Category",), "Branch": ("Branch",), "Category and branch": ("Category", "Branch")}

@@ -1,4 +1,7 @@
-"""Reading back our own wide tables (Plan, Record, Archive): a few named columns, and one per period."""
+"""Reading back our own wide tables (Plan, Record, Archive): a few named columns, and one per period.
+
+Headings must be our own and in row 1. The reader of input tables would take a user's column under a nickname for ours.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -8,14 +11,13 @@ import numpy as np
 import pandas as pd
 
 from demandsheet.core.arrays import Floats, Mask
+from demandsheet.core.calendar import DATE_HEADING
 from demandsheet.core.errors import InputError
 from demandsheet.core.keys import code_key
 from demandsheet.io.amounts import readings
 from demandsheet.io.grid import Grid
 
 Sheets = Callable[[str], Grid | None]  # a sheet's cells by its name; None where there is no such sheet
-
-DATE_HEADING = r"\d{4}-\d\d-\d\d"
 
 
 @dataclass(frozen=True)
