@@ -183,3 +183,11 @@ class Overlap:
     partners: Ints  # the same line on the other side, or -1
     covered: Mask  # rows in the time that the export holds in full
     unlike: Mask  # the sheet's rows that give way to lines which are not recognisably theirs
+
+    def gone(self, entries: Entries) -> Mask:
+        """The sheet's sales that are removed or replaced."""
+        return entries.counted & entries.old & ~self.stays
+
+    def taken(self, entries: Entries) -> Mask:
+        """The export's sales that go onto the sheet."""
+        return entries.counted & entries.new & self.stays

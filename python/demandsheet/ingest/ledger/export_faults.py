@@ -70,7 +70,7 @@ def _foreign(entries: Entries) -> str:
 
 
 def _removes_much(entries: Entries, overlap: Overlap) -> str:
-    gone, taken = entries.counted & entries.old & ~overlap.stays, entries.counted & entries.new & overlap.stays
+    gone, taken = overlap.gone(entries), overlap.taken(entries)
     sold = np.maximum(entries.units, 0)
     if overlap.unlike.any():
         return (
@@ -112,7 +112,7 @@ def _shrinks(entries: Entries, groups: Ints, gone: Mask, taken: Mask) -> Mask:
 
 def _filtered(entries: Entries, overlap: Overlap, details: pd.DataFrame) -> str:
     """Cancellations fall anywhere. A filter takes every line of a kind, such as a country's, day after day."""
-    gone, new = entries.counted & entries.old & ~overlap.stays, entries.counted & entries.new
+    gone, new = overlap.gone(entries), entries.counted & entries.new
     lost = (
         gone & (overlap.partners < 0) & (entries.per_cell(gone, entries.units) != entries.per_cell(new, entries.units))
     )
@@ -147,7 +147,7 @@ def _filtered(entries: Entries, overlap: Overlap, details: pd.DataFrame) -> str:
 
 def _thinned(entries: Entries, overlap: Overlap) -> str:
     """Sums have lost the columns that would show a filter. It still shows by taking lines off most days."""
-    gone, taken = entries.counted & entries.old & ~overlap.stays, entries.counted & entries.new & overlap.stays
+    gone, taken = overlap.gone(entries), overlap.taken(entries)
     if not (entries.lines[gone] > 1).any():
         return ""
     amounts = pd.DataFrame({"lines": entries.lines, "units": np.maximum(entries.units, 0)})
@@ -173,7 +173,7 @@ def _doubled(entries: Entries) -> str:
 
 def _inflated(entries: Entries, overlap: Overlap) -> str:
     """As with pieces for dozens, or grams for kilos. A few corrections do not move the median."""
-    gone, taken = entries.counted & entries.old & ~overlap.stays, entries.counted & entries.new & overlap.stays
+    gone, taken = overlap.gone(entries), overlap.taken(entries)
     had, has = entries.per_cell(gone, entries.units), entries.per_cell(taken, entries.units)
     rows = np.flatnonzero(gone & (had > 0) & (entries.days < entries.days[entries.counted & entries.old].max()))
     rows = rows[np.unique(entries.cells[rows], return_index=True)[1]]

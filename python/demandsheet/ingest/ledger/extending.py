@@ -235,7 +235,7 @@ def _taken(kept: pd.DataFrame, added: pd.DataFrame, overlap: Overlap, told_by: l
 
 def _note_change(entries: Entries, overlap: Overlap, findings: Findings) -> None:
     counted, units = entries.counted, entries.units
-    gone, taken = counted & entries.old & ~overlap.stays, counted & entries.new & overlap.stays
+    gone, taken = overlap.gone(entries), overlap.taken(entries)
     paired = overlap.partners >= 0
     swapped = paired | ((entries.per_cell(gone & ~paired) > 0) & (entries.per_cell(taken & ~paired) > 0))
     added, late = units[taken & ~swapped].sum(), units[overlap.late & ~swapped].sum()
