@@ -1,5 +1,7 @@
 """What a sales export says beside the units: details of its items, promotions and stock-outs."""
 
+from functools import cache, partial
+
 import numpy as np
 import pandas as pd
 
@@ -135,6 +137,7 @@ def flag_columns(records: Records) -> list[int]:
 def read_flags(records: Records, timeline: Timeline, settings: Settings, findings: Findings) -> pd.DataFrame:
     """Rows for the Events table, one per flagged row of the sales, future ones included."""
     table, codes, parts = records.table, records.codes, []
+    discounts = cache(partial(_discounts, records, settings))  # the same for every column of promotions
     for column in flag_columns(records):
         heading = table.headings[column]
         yes, no, words = _answers(table.body.column(column))
@@ -147,7 +150,7 @@ def read_flags(records: Records, timeline: Timeline, settings: Settings, finding
             "To": (timeline.own.first_day(periods + 1) - 1).astype("M8[s]"),
             "Kind": kind,
             "Type": np.where(words[rows] == "", heading, words[rows]) if promotion else "",
-            "Discount": _discounts(records, settings)[rows] if promotion else np.nan,
+            "Discount": discounts()[rows] if promotion else np.nan,
         }
         if len(rows):
             parts.append(pd.DataFrame(part))
