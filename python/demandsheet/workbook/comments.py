@@ -27,19 +27,16 @@ def comment_moves(comments: Iterable[Cell], old: SheetCells, new: Filling, keys:
     displaced, homeless = [], []
     for cell in sorted(comments):
         heading = old.headings[cell.column] if cell.column < len(old.headings) else ""
-        in_table = heading and cell.row in rows and cell.column < new.replaces.columns
-        beside = cell.row in rows and cell.column >= max(len(headings), old.grid.width)
-        if new.sheet == "Sales" and beside:
-            if cell.row and not rows[cell.row]:
-                homeless.append(cell)
-            else:
-                places[cell] = Move(Cell(rows[cell.row], cell.column))
-        elif not in_table and new.sheet == "Sales" and cell.row <= len(new.frame) and cell.column < len(headings):
+        beside = new.sheet == "Sales" and cell.column >= max(len(headings), old.grid.width)
+        on_row = cell.row in rows and (beside or (heading and cell.column < new.replaces.columns))
+        if not on_row and new.sheet == "Sales" and cell.row <= len(new.frame) and cell.column < len(headings):
             homeless.append(cell)  # the table now has someone else's line there
-        elif not in_table or (cell in followed and heading not in headings):
+        elif not on_row or (cell in followed and heading not in headings):
             places[cell] = Move(followed.get(cell, cell))
         elif cell.row and not rows[cell.row]:
             homeless.append(cell)
+        elif beside:
+            places[cell] = Move(Cell(rows[cell.row], cell.column))
         elif heading in headings or not (re.fullmatch(DATE_HEADING, heading) or new.sheet == "Sales"):
             places[cell] = Move(Cell(rows[cell.row], headings.index(heading) if heading in headings else cell.column))
         else:
